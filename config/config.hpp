@@ -1,0 +1,70 @@
+// The daemon's configuration, checked. docs/configuration.md describes the file.
+#pragma once
+
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "core/colour.hpp"
+#include "core/image.hpp"
+#include "core/output_spec.hpp"
+#include "core/time.hpp"
+
+namespace fc {
+
+// Its text is complete and printable: "FILE:LINE: KEY: what is wrong; the remedy".
+struct ConfigError : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+enum class BackendChoice { kAuto, kCuda, kCpu };
+enum class MemoryChoice { kAuto, kManaged, kPinned };
+enum class LogLevel { kTrace, kDebug, kInfo, kWarning, kError };
+enum class SourceKind { kDevice, kBusInfo, kFile, kPattern };
+
+// Whose buffers a source fills. kAuto: the memory plan's where it can, else the driver's.
+enum class IoMethod { kAuto, kMmap, kUserptr };
+
+struct OutputConfig {
+  std::string name;
+  OutputSpec spec;
+};
+
+struct CameraConfig {
+  std::string name;
+  SourceKind kind = SourceKind::kDevice;
+  std::string location;  // an absolute path, a bus_info, or a pattern's name
+  // These three are always set for a file or a pattern.
+  std::optional<PixelFormat> format;
+  std::optional<Size> size;
+  std::optional<Rate> fps;
+  size_t stride = 0;  // bytes a row; 0 if not stated
+  std::optional<Matrix> matrix;
+  std::optional<Range> range;
+  IoMethod io = IoMethod::kAuto;
+  std::vector<OutputConfig> outputs;  // never empty
+};
+
+struct Config {
+  BackendChoice backend = BackendChoice::kAuto;
+  int gpu = 0;
+  MemoryChoice memory = MemoryChoice::kAuto;
+  std::optional<size_t> memory_limit;
+  LogLevel log_level = LogLevel::kInfo;
+  std::vector<CameraConfig> cameras;  // in the file's order; never empty
+};
+
+// Reads and checks a file. Opens no device. Throws ConfigError.
+Config load_config(const std::string& path);
+
+// The same for text in memory. `path` names it in messages, and relative paths start at its folder.
+Config parse_config(const std::string& text, const std::string& path);
+
+using TextOptions = std::vector<std::pair<std::string, std::string>>;
+
+// `spec` with a subscriber's output keys laid over it. Throws ConfigError ("KEY: what is wrong; the remedy").
+OutputSpec with_options(OutputSpec spec, const TextOptions& options);
+
+}  // namespace fc

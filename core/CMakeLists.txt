@@ -1,0 +1,7 @@
+add_library(fc_core STATIC image.cpp posix.cpp text.cpp)
+target_include_directories(fc_core PUBLIC ${PROJECT_SOURCE_DIR})
+target_compile_definitions(fc_core PUBLIC FRAMECAST_VERSION="${PROJECT_VERSION}")
+target_link_libraries(fc_core PUBLIC Threads::Threads)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 9)
+  target_link_libraries(fc_core PUBLIC stdc++fs)
+endif()

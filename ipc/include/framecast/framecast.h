@@ -1,0 +1,158 @@
+/* libframecast: subscribe to the frames of a framecast daemon. docs/subscribing.md is the guide.
+ *
+ * This interface is stable. Structs only grow at their end, and enumerations only gain values.
+ * Frames may be used from any thread. framecast_next() takes one caller at a time for each subscriber. */
+#ifndef FRAMECAST_FRAMECAST_H
+#define FRAMECAST_FRAMECAST_H
+
+/* NOLINTBEGIN(modernize-*,readability-identifier-naming): this is C */
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define FRAMECAST_API __attribute__((visibility("default")))
+
+typedef enum framecast_result {
+  FRAMECAST_OK = 0,
+  FRAMECAST_TIMEOUT = 1,          /* no frame came in time */
+  FRAMECAST_INTERRUPTED = 2,      /* framecast_interrupt() was called */
+  FRAMECAST_ERROR_INVALID = 3,    /* a bad argument or option */
+  FRAMECAST_ERROR_NO_DAEMON = 4,  /* nothing answers in the socket folder */
+  FRAMECAST_ERROR_PERMISSION = 5, /* the socket folder is closed to this user */
+  FRAMECAST_ERROR_NO_STREAM = 6,  /* the message lists the streams that exist */
+  FRAMECAST_ERROR_LIMIT = 7,      /* the daemon has no room; the message names the limit */
+  FRAMECAST_ERROR_HOLD = 8,       /* every hold is in use: release a frame first */
+  FRAMECAST_ERROR_PROTOCOL = 9,   /* the daemon's answer made no sense */
+  FRAMECAST_ERROR_FORKED = 10,    /* the object belongs to the parent of this process */
+  FRAMECAST_ERROR_SYSTEM = 11     /* a system call failed */
+} framecast_result;
+
+enum { FRAMECAST_MATRIX_BT601 = 1, FRAMECAST_MATRIX_BT709 = 2, FRAMECAST_MATRIX_BT2020 = 3 };
+enum { FRAMECAST_RANGE_LIMITED = 1, FRAMECAST_RANGE_FULL = 2 };
+
+/* Who chose a colour tag. */
+enum {
+  FRAMECAST_ORIGIN_CONFIG = 1, /* the configuration */
+  FRAMECAST_ORIGIN_SOURCE = 2, /* the driver's or the file's tags */
+  FRAMECAST_ORIGIN_DEFAULT = 3 /* the rule for untagged video */
+};
+
+/* The fields that a frame's rows hold. */
+enum { FRAMECAST_FIELD_NONE = 0, FRAMECAST_FIELD_INTERLACED_TB = 1, FRAMECAST_FIELD_INTERLACED_BT = 2 };
+
+/* Where timestamp_ns comes from. */
+enum {
+  FRAMECAST_TIMESTAMP_DRIVER = 1,        /* the driver's stamp */
+  FRAMECAST_TIMESTAMP_DRIVER_OFFSET = 2, /* the driver's stamp, moved from its own clock */
+  FRAMECAST_TIMESTAMP_DEQUEUE = 3,       /* the driver's stamp was unusable: dequeued_ns */
+  FRAMECAST_TIMESTAMP_SCHEDULE = 4       /* when a file's or a pattern's frame was due */
+};
+
+#define FRAMECAST_MAX_PLANES 4
+
+typedef struct framecast_plane {
+  uint64_t offset;    /* from framecast_frame_data() */
+  uint32_t stride;    /* bytes from one row to the next */
+  uint32_t row_bytes; /* bytes of a row, without padding */
+  uint32_t rows;
+  uint32_t reserved;
+} framecast_plane;
+
+typedef struct framecast_frame_info {
+  uint32_t struct_size; /* set this to sizeof before framecast_frame_get_info() */
+  uint32_t plane_count;
+  uint64_t epoch;    /* changes whenever sequence restarts */
+  uint64_t sequence; /* counts the frames of this stream from 1 */
+  uint64_t skipped;  /* frames that this subscriber missed just before this one */
+  char format[24];   /* such as "rgba": the bytes in memory order */
+  uint32_t width, height;
+  uint64_t size; /* bytes at framecast_frame_data() */
+  framecast_plane planes[FRAMECAST_MAX_PLANES];
+  /* For YUV frames, how they are coded. For others, how the camera's YUV was read. */
+  uint8_t matrix, range;               /* FRAMECAST_MATRIX_*, FRAMECAST_RANGE_* */
+  uint8_t matrix_origin, range_origin; /* FRAMECAST_ORIGIN_* */
+  uint8_t field;                       /* FRAMECAST_FIELD_* */
+  uint8_t timestamp_source;            /* FRAMECAST_TIMESTAMP_* */
+  uint8_t reserved[2];
+  uint32_t fps_numerator, fps_denominator; /* the nominal rate; 0 and 0 if the driver states none */
+  double pixel_aspect;                     /* a pixel's width over its height */
+  /* Maps (x, y) here to the camera's (m[0] x + m[1] y + m[2], m[3] x + m[4] y + m[5]).
+   * (0, 0) is the top left corner of the top left pixel. */
+  double to_camera[6];
+  int64_t timestamp_ns; /* capture, on CLOCK_MONOTONIC */
+  int64_t realtime_ns;  /* capture, on CLOCK_REALTIME */
+  int64_t dequeued_ns;  /* when the daemon took the frame from its source, on CLOCK_MONOTONIC */
+  int64_t published_ns; /* when it was ready for subscribers, on CLOCK_MONOTONIC */
+  int64_t driver_timestamp_ns;
+  uint64_t driver_sequence;
+} framecast_frame_info;
+
+typedef struct framecast_state {
+  uint32_t struct_size; /* set this to sizeof before framecast_get_state() */
+  char name[28];        /* idle, starting, streaming, no_signal, offline or disconnected */
+  char reason_code[32]; /* a stable word for programs; empty while streaming */
+  char reason[1024];    /* the same for people */
+} framecast_state;
+
+typedef struct framecast_option {
+  const char* key;
+  const char* value;
+} framecast_option;
+
+typedef struct framecast_subscriber framecast_subscriber;
+typedef struct framecast_frame framecast_frame;
+
+FRAMECAST_API const char* framecast_version(void);
+
+/* Why the last call on this thread gave a FRAMECAST_ERROR_*. Valid until the thread's next error. */
+FRAMECAST_API const char* framecast_error_message(void);
+
+/* `stream` is CAMERA or CAMERA/OUTPUT. The options are dir, mode, backlog, hold, wait and the output keys.
+ * Once this has succeeded, the subscriber reconnects by itself for as long as it lives. */
+FRAMECAST_API framecast_result framecast_subscribe(const char* stream, const framecast_option* options,
+                                                   size_t option_count, framecast_subscriber** subscriber);
+
+/* Frames that are still held stay valid. Takes NULL too. */
+FRAMECAST_API void framecast_close(framecast_subscriber* subscriber);
+
+/* Leases the next frame. A negative time-out waits for ever; 0 only looks. */
+FRAMECAST_API framecast_result framecast_next(framecast_subscriber* subscriber, int64_t timeout_ns,
+                                              framecast_frame** frame);
+
+/* Ends the waiting framecast_next(), or else the next one. Safe in any thread or signal handler. */
+FRAMECAST_API void framecast_interrupt(framecast_subscriber* subscriber);
+
+/* Readable whenever framecast_next() has work to do, which is not always a frame. Never read or close it. */
+FRAMECAST_API int framecast_fd(const framecast_subscriber* subscriber);
+
+/* Asks the daemon why frames do or do not come. Safe in any thread. */
+FRAMECAST_API framecast_result framecast_get_state(const framecast_subscriber* subscriber,
+                                                   framecast_state* state);
+
+/* Read-only pixels, which never change while the frame is held. NULL for a lease inherited by fork(). */
+FRAMECAST_API const uint8_t* framecast_frame_data(const framecast_frame* frame);
+
+/* Fills `struct_size` bytes at most, and sets `struct_size` to the number filled. */
+FRAMECAST_API framecast_result framecast_frame_get_info(const framecast_frame* frame,
+                                                        framecast_frame_info* info);
+
+/* A frame with pixels of its own, which uses no hold. Release it like any other. */
+FRAMECAST_API framecast_result framecast_frame_copy(const framecast_frame* frame, framecast_frame** copy);
+
+/* A frame starts with one reference, and its lease ends with the last. Both take NULL too. */
+FRAMECAST_API void framecast_frame_retain(framecast_frame* frame);
+FRAMECAST_API void framecast_frame_release(framecast_frame* frame);
+
+/* The daemon's status as JSON, to be given to framecast_free(). `dir` may be NULL. */
+FRAMECAST_API framecast_result framecast_status(const char* dir, char** json);
+FRAMECAST_API void framecast_free(char* text);
+
+#ifdef __cplusplus
+}
+#endif
+/* NOLINTEND(modernize-*,readability-identifier-naming) */
+
+#endif

@@ -1,0 +1,183 @@
+// The C++17 interface of libframecast: owners for the handles of framecast.h, which documents the details.
+#pragma once
+
+#include <framecast/framecast.h>
+
+#include <algorithm>
+#include <array>
+#include <chrono>
+#include <initializer_list>
+#include <memory>
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace framecast {
+
+class Error : public std::runtime_error {
+ public:
+  Error(framecast_result code, const std::string& message) : std::runtime_error(message), code_(code) {}
+  framecast_result code() const noexcept { return code_; }
+
+ private:
+  framecast_result code_;
+};
+
+namespace detail {
+inline void check(framecast_result result) {
+  if (result != FRAMECAST_OK) throw Error(result, framecast_error_message());
+}
+}  // namespace detail
+
+// A leased frame. Copies share the lease, which ends with the last of them.
+class Frame {
+ public:
+  Frame() = default;
+  // Takes over one reference.
+  explicit Frame(framecast_frame* frame) noexcept : frame_(frame) {
+    info_.struct_size = sizeof info_;
+    if (frame_) framecast_frame_get_info(frame_, &info_);
+  }
+  Frame(const Frame& other) noexcept : frame_(other.frame_), info_(other.info_) {
+    framecast_frame_retain(frame_);
+  }
+  Frame(Frame&& other) noexcept : frame_(std::exchange(other.frame_, nullptr)), info_(other.info_) {}
+  Frame& operator=(Frame other) noexcept {
+    std::swap(frame_, other.frame_);
+    info_ = other.info_;
+    return *this;
+  }
+  ~Frame() { release(); }
+
+  // Lets go of this copy's share. data() is then null; the description stays.
+  void release() noexcept { framecast_frame_release(std::exchange(frame_, nullptr)); }
+
+  // A frame with pixels of its own, which uses no hold.
+  Frame copy() const {
+    framecast_frame* result = nullptr;
+    detail::check(framecast_frame_copy(frame_, &result));
+    return Frame(result);
+  }
+
+  const uint8_t* data(size_t plane = 0) const noexcept {
+    const uint8_t* base = framecast_frame_data(frame_);
+    return base && plane < plane_count() ? base + info_.planes[plane].offset : nullptr;
+  }
+  size_t stride(size_t plane = 0) const noexcept {
+    return plane < plane_count() ? info_.planes[plane].stride : 0;
+  }
+  size_t plane_count() const noexcept { return info_.plane_count; }
+  size_t size() const noexcept { return info_.size; }
+  int width() const noexcept { return static_cast<int>(info_.width); }
+  int height() const noexcept { return static_cast<int>(info_.height); }
+  std::string_view format() const noexcept { return info_.format; }
+
+  uint64_t sequence() const noexcept { return info_.sequence; }
+  uint64_t epoch() const noexcept { return info_.epoch; }
+  uint64_t skipped() const noexcept { return info_.skipped; }
+
+  int matrix() const noexcept { return info_.matrix; }
+  int range() const noexcept { return info_.range; }
+  int field() const noexcept { return info_.field; }
+  double pixel_aspect() const noexcept { return info_.pixel_aspect; }
+
+  // Where a point of this frame lies in the camera's picture.
+  std::array<double, 2> to_camera(double x, double y) const noexcept {
+    const double* m = info_.to_camera;
+    return {m[0] * x + m[1] * y + m[2], m[3] * x + m[4] * y + m[5]};
+  }
+
+  int64_t timestamp_ns() const noexcept { return info_.timestamp_ns; }
+  int timestamp_source() const noexcept { return info_.timestamp_source; }
+  int64_t realtime_ns() const noexcept { return info_.realtime_ns; }
+  int64_t dequeued_ns() const noexcept { return info_.dequeued_ns; }
+  int64_t published_ns() const noexcept { return info_.published_ns; }
+  int64_t driver_timestamp_ns() const noexcept { return info_.driver_timestamp_ns; }
+  uint64_t driver_sequence() const noexcept { return info_.driver_sequence; }
+
+  const framecast_frame_info& info() const noexcept { return info_; }
+  framecast_frame* handle() const noexcept { return frame_; }
+
+ private:
+  framecast_frame* frame_ = nullptr;
+  framecast_frame_info info_{};
+};
+
+// Keys and values: {{"mode", "ordered"}, {"hold", "2"}}.
+class Options {
+ public:
+  Options() = default;
+  Options(std::initializer_list<std::pair<std::string, std::string>> entries) : entries_(entries) {}
+
+  Options& set(std::string key, std::string value) {
+    const auto same = [&](const auto& entry) { return entry.first == key; };
+    entries_.erase(std::remove_if(entries_.begin(), entries_.end(), same), entries_.end());
+    entries_.emplace_back(std::move(key), std::move(value));
+    return *this;
+  }
+
+ private:
+  friend class Subscriber;
+  std::vector<std::pair<std::string, std::string>> entries_;
+};
+
+struct State {
+  std::string name, reason_code, reason;
+};
+
+class Subscriber {
+ public:
+  explicit Subscriber(const std::string& stream, const Options& options = {}) {
+    std::vector<framecast_option> list;
+    list.reserve(options.entries_.size());
+    for (const auto& entry : options.entries_) list.push_back({entry.first.c_str(), entry.second.c_str()});
+    framecast_subscriber* subscriber = nullptr;
+    detail::check(framecast_subscribe(stream.c_str(), list.data(), list.size(), &subscriber));
+    subscriber_.reset(subscriber);
+  }
+
+  // Empty on time-out or after interrupt().
+  template <class Rep, class Period>
+  std::optional<Frame> next(std::chrono::duration<Rep, Period> timeout) {
+    const double ns = std::chrono::duration<double, std::nano>(timeout).count();
+    return next_ns(ns > 1e18 ? -1 : ns > 0 ? static_cast<int64_t>(ns) : 0);
+  }
+
+  // Waits through any outage. Empty only after interrupt().
+  std::optional<Frame> next() { return next_ns(-1); }
+
+  void interrupt() noexcept { framecast_interrupt(handle()); }
+  int fd() const noexcept { return framecast_fd(handle()); }
+
+  State state() const {
+    framecast_state state{};
+    state.struct_size = sizeof state;
+    detail::check(framecast_get_state(handle(), &state));
+    return {state.name, state.reason_code, state.reason};
+  }
+
+  framecast_subscriber* handle() const noexcept { return subscriber_.get(); }
+
+ private:
+  std::optional<Frame> next_ns(int64_t timeout_ns) const {
+    framecast_frame* frame = nullptr;
+    const framecast_result result = framecast_next(handle(), timeout_ns, &frame);
+    if (result == FRAMECAST_TIMEOUT || result == FRAMECAST_INTERRUPTED) return std::nullopt;
+    detail::check(result);
+    return Frame(frame);
+  }
+
+  std::unique_ptr<framecast_subscriber, void (*)(framecast_subscriber*)> subscriber_{nullptr, framecast_close};
+};
+
+// The daemon's status as JSON. An empty `dir` means the default.
+inline std::string status(const std::string& dir = {}) {
+  char* json = nullptr;
+  detail::check(framecast_status(dir.c_str(), &json));
+  return std::unique_ptr<char, void (*)(char*)>(json, framecast_free).get();
+}
+
+}  // namespace framecast

@@ -1,0 +1,15 @@
+// Conversion on the GPU. C++14.
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include "kernels/job.hpp"
+
+namespace fc {
+namespace cuda {
+
+// Queues the job, whose pointers are the device's, on `stream`. Never allocates or synchronises.
+cudaError_t convert(const Job& job, cudaStream_t stream);
+
+}  // namespace cuda
+}  // namespace fc

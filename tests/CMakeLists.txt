@@ -1,0 +1,18 @@
+find_package(GTest REQUIRED)
+include(GoogleTest)
+
+# framecast_test(NAME LABEL label SOURCES ... LIBRARIES ...): a GoogleTest program, one CTest entry a case.
+function(framecast_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" LABEL "SOURCES;LIBRARIES")
+  add_executable(${name} ${arg_SOURCES})
+  target_link_libraries(${name} PRIVATE ${arg_LIBRARIES} fc_core GTest::gmock GTest::gtest_main)
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test-bin)
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES
+                       PROPERTIES LABELS ${arg_LABEL} TIMEOUT 300)
+endfunction()
+
+add_subdirectory(core)
+add_subdirectory(kernels)
+add_subdirectory(config)
+add_subdirectory(ipc)
+add_subdirectory(daemon)

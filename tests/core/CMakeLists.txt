@@ -1,0 +1,1 @@
+framecast_test(core_test LABEL unit SOURCES core_test.cpp)
