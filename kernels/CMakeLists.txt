@@ -1,0 +1,7 @@
+add_library(fc_kernels STATIC cpu/avx2.cpp cpu/convert.cpp cpu/neon.cpp cpu/scalar.cpp)
+target_link_libraries(fc_kernels PUBLIC fc_core)
+
+if(FRAMECAST_HAVE_CUDA)
+  add_library(fc_kernels_cuda STATIC cuda/convert.cu)
+  target_link_libraries(fc_kernels_cuda PUBLIC fc_core CUDA::cudart_static)
+endif()
