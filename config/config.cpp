@@ -1,0 +1,201 @@
+// Sections, defaults and the rules that span keys.
+#include "config/config.hpp"
+
+#include <algorithm>
+#include <filesystem>
+#include <map>
+
+#include "config/file_text.hpp"
+#include "config/keys.hpp"
+
+namespace fc {
+namespace config {
+namespace {
+
+namespace fs = std::filesystem;
+
+const Field* find_field(const std::vector<Field>& fields, const std::string& name) {
+  const auto found =
+      std::find_if(fields.begin(), fields.end(), [&](const Field& f) { return f.name == name; });
+  return found == fields.end() ? nullptr : &*found;
+}
+
+template <class Target>
+bool has_key(const std::vector<Key<Target>>& keys, const std::string& name) {
+  return std::any_of(keys.begin(), keys.end(), [&](const Key<Target>& key) { return key.word.name == name; });
+}
+
+// The members of `cameras` or `outputs`.
+std::vector<Field> named_members(const Field& section, size_t limit, const std::string& example) {
+  std::vector<Field> members = section.members(example);
+  if (members.empty()) section.fail("is empty; indent an entry below it, such as '" + example + "'");
+  if (members.size() > limit) {
+    members[limit].fail("is past the limit of " + std::to_string(limit) + " " + section.name +
+                        "; remove some");
+  }
+  for (const Field& member : members) member.located([&] { parse_name(member.name); });
+  return members;
+}
+
+std::vector<OutputConfig> read_outputs(const Field& section) {
+  std::vector<OutputConfig> outputs;
+  for (const Field& output : named_members(section, kMaxOutputsPerCamera, "rgba: {format: rgba}")) {
+    outputs.push_back({output.name});
+    for (const Field& field : output.members("format: rgba"))
+      read_key(output_keys(), field, outputs.back().spec);
+  }
+  return outputs;
+}
+
+// `..` stays as written: after a symbolic link, only the kernel knows where it leads.
+std::string source_path(const CameraDraft& camera, const fs::path& folder) {
+  const std::string& text = camera.location;
+  if (text[0] == '~' || text[0] == '$') {
+    camera.source->fail(quote(text) + " is not expanded as in a shell; write the full path");
+  }
+  if (text.find("://") != std::string::npos)
+    camera.source->fail(quote(text) + " is a URL; write a local path");
+  const std::string number = text.substr(text.rfind("video", 0) == 0 ? 5 : 0);
+  if (camera.kind == SourceKind::kDevice && !number.empty() && number.size() <= 3 &&
+      number.find_first_not_of("0123456789") == std::string::npos) {
+    camera.source->fail(quote(text) + " is not a device's path; write /dev/video" + number);
+  }
+  fs::path path;
+  for (const fs::path& part : folder / text) {
+    if (part != ".") path /= part;
+  }
+  return path.string();
+}
+
+void complete_mode(CameraDraft& camera, const Field& section) {
+  if (camera.kind == SourceKind::kPattern) {
+    camera.format = camera.format.value_or(PixelFormat::kUyvy);
+    camera.size = camera.size.value_or(Size{1920, 1080});
+    camera.fps = camera.fps.value_or(Rate{60, 1});
+  } else if (camera.kind == SourceKind::kFile) {
+    if (!camera.format) section.fail("a raw file does not tell its format; add one, such as 'format: uyvy'");
+    if (!camera.size) section.fail("a raw file does not tell its size; add one, such as 'size: 1920x1080'");
+    camera.fps = camera.fps.value_or(Rate{30, 1});
+  }
+}
+
+void check_stride(const CameraDraft& camera, const Field& stride) {
+  if (!camera.format || !camera.size) return;
+  const size_t least = row_bytes(*camera.format, 0, camera.size->width);
+  if (camera.stride >= least) return;
+  stride.fail(std::to_string(camera.stride) + " is less than a row of " + std::to_string(camera.size->width) +
+              " " + name_of(*camera.format) + " pixels; give it in bytes, at least " + std::to_string(least));
+}
+
+CameraDraft read_camera(const Field& section, const fs::path& folder) {
+  CameraDraft camera;
+  camera.name = section.name;
+  if (section.node->kind == Node::Kind::kText && has_key(camera_keys(), section.name)) {
+    section.fail("is a camera's key; indent it below a camera's name, such as 'front:'");
+  }
+  if (section.node->kind == Node::Kind::kText && has_key(top_keys(), section.name)) {
+    section.fail("is a top-level key; remove its indentation");
+  }
+  const std::vector<Field> fields = section.members("device: /dev/video0");
+  for (const Field& field : fields) read_key(camera_keys(), field, camera);
+  if (!camera.source) section.fail("has no source; indent one of device, bus_info, file or pattern below it");
+
+  if (camera.kind == SourceKind::kDevice || camera.kind == SourceKind::kFile) {
+    camera.location = source_path(camera, folder);
+  }
+  complete_mode(camera, section);
+  if (const Field* stride = find_field(fields, "stride")) check_stride(camera, *stride);
+  camera.outputs =
+      camera.output_section ? read_outputs(*camera.output_section) : std::vector<OutputConfig>{{"rgba"}};
+  return camera;
+}
+
+// The same for two names of one device, as far as that shows without opening it.
+std::string device_identity(const CameraConfig& camera) {
+  if (camera.kind == SourceKind::kBusInfo) return "bus_info " + camera.location;
+  std::error_code error;
+  const fs::path real = fs::weakly_canonical(camera.location, error);
+  return error ? camera.location : real.string();
+}
+
+std::vector<CameraConfig> read_cameras(const Field& section, const fs::path& folder) {
+  std::vector<CameraConfig> cameras;
+  std::map<std::string, std::string> owners;
+  for (const Field& member : named_members(section, kMaxCameras, "front: {device: /dev/video0}")) {
+    const CameraDraft camera = read_camera(member, folder);
+    if (camera.kind == SourceKind::kDevice || camera.kind == SourceKind::kBusInfo) {
+      const auto [owner, fresh] = owners.emplace(device_identity(camera), camera.name);
+      if (!fresh) {
+        Field at = *camera.source;
+        at.place.line = std::max(at.place.line, member.place.line);  // not the anchor that it came from
+        at.fail(quote(camera.location) + " is already the device of camera " + quote(owner->second) +
+                "; name another, or give that camera a second output");
+      }
+    }
+    cameras.push_back(static_cast<const CameraConfig&>(camera));
+  }
+  return cameras;
+}
+
+Config read_top_level(const Field& root, const fs::path& folder) {
+  ConfigDraft draft;
+  for (const Field& field : root.members("cameras:")) {
+    if (field.name.rfind("x-", 0) == 0) continue;
+    if (has_key(camera_keys(), field.name))
+      field.fail("is a camera's key; indent it below a camera in 'cameras'");
+    const std::vector<Entry>& inside = field.node->entries;
+    if (!has_key(top_keys(), field.name) && !inside.empty() && has_key(camera_keys(), inside[0].key)) {
+      field.fail(
+          "unknown key; indent a camera below 'cameras', or start the name with x- if it holds an anchor");
+    }
+    read_key(top_keys(), field, draft);
+  }
+  if (!draft.camera_section) {
+    throw Fault({1, "cameras"}, std::string(root.node->entries.empty() ? "the file is empty" : "is missing") +
+                                    "; add a camera, such as 'cameras: {front: {device: /dev/video0}}'");
+  }
+  draft.cameras = read_cameras(*draft.camera_section, folder);
+  return static_cast<const Config&>(draft);
+}
+
+[[noreturn]] void throw_in_file(const std::string& path, const Fault& fault) {
+  throw ConfigError(printable(path) + (fault.line > 0 ? ":" + std::to_string(fault.line) : "") + ": " +
+                    fault.what());
+}
+
+}  // namespace
+}  // namespace config
+
+Config load_config(const std::string& path) {
+  try {
+    return parse_config(config::read_config_file(path), path);
+  } catch (const config::Fault& fault) {
+    config::throw_in_file(path, fault);
+  }
+}
+
+Config parse_config(const std::string& text, const std::string& path) {
+  try {
+    std::error_code error;
+    const std::filesystem::path folder = std::filesystem::absolute(path, error).parent_path();
+    if (error) throw config::Fault({}, "cannot find its folder: " + error.message() + "; give its full path");
+    const config::NodePtr root = config::parse_tree(config::clean_text(text));
+    return config::read_top_level({"", {1}, root}, folder);
+  } catch (const config::Fault& fault) {
+    config::throw_in_file(path, fault);
+  }
+}
+
+OutputSpec with_options(OutputSpec spec, const TextOptions& options) {
+  try {
+    for (const auto& [key, value] : options) {
+      const auto node = std::make_shared<config::Node>(config::Node{config::Node::Kind::kText, value});
+      config::read_key(config::output_keys(), {key, config::Place{}.child(0, key), node}, spec);
+    }
+  } catch (const config::Fault& fault) {
+    throw ConfigError(fault.what());
+  }
+  return spec;
+}
+
+}  // namespace fc

@@ -1,0 +1,31 @@
+// An error at a place in the configuration, before the file's name is put to it.
+#pragma once
+
+#include <stdexcept>
+#include <string>
+
+#include "core/limits.hpp"
+#include "core/text.hpp"
+
+namespace fc::config {
+
+struct Place {
+  int line = 0;     // from 1; 0 if the fault is the whole file's, or there is no file
+  std::string key;  // printable, such as cameras.front.fps; empty outside any key
+
+  Place child(int child_line, const std::string& name) const {
+    const std::string shown =
+        printable(name.substr(0, kMaxNameLength)) + (name.size() > kMaxNameLength ? "..." : "");
+    return {child_line, key.empty() ? shown : key + "." + shown};
+  }
+};
+
+// Its text is "KEY: what is wrong; the remedy".
+struct Fault : std::runtime_error {
+  Fault(const Place& place, const std::string& problem)
+      : std::runtime_error(place.key.empty() ? problem : place.key + ": " + problem), line(place.line) {}
+
+  int line;
+};
+
+}  // namespace fc::config

@@ -1,0 +1,26 @@
+// Every key there is. A row reads one value; rules that span keys are in config.cpp.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "config/config.hpp"
+#include "config/field.hpp"
+
+namespace fc::config {
+
+// Nested sections are kept as fields, to be read once their parent's keys are all known.
+struct ConfigDraft : Config {
+  std::optional<Field> camera_section;
+};
+
+struct CameraDraft : CameraConfig {
+  std::optional<Field> source;
+  std::optional<Field> output_section;
+};
+
+const std::vector<Key<ConfigDraft>>& top_keys();
+const std::vector<Key<CameraDraft>>& camera_keys();
+const std::vector<Key<OutputSpec>>& output_keys();
+
+}  // namespace fc::config

@@ -1,0 +1,274 @@
+#include "config/values.hpp"
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <numeric>
+#include <optional>
+
+#include "core/limits.hpp"
+#include "core/text.hpp"
+
+namespace fc::config {
+namespace {
+
+bool is_digit(char c) { return c >= '0' && c <= '9'; }
+char to_lower(char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c; }
+bool is_letter(char c) { return to_lower(c) >= 'a' && to_lower(c) <= 'z'; }
+
+// BT.709 and bt-709 both become bt709.
+std::string folded(std::string_view text) {
+  std::string result;
+  for (const char c : text) {
+    if (std::string_view(" \t._-").find(c) == std::string_view::npos) result += to_lower(c);
+  }
+  return result;
+}
+
+// Edits from one text to the other; swapping two neighbours is one.
+size_t edit_distance(const std::string& a, const std::string& b) {
+  std::vector<std::vector<size_t>> cost(a.size() + 1, std::vector<size_t>(b.size() + 1));
+  for (size_t i = 0; i <= a.size(); ++i) {
+    for (size_t j = 0; j <= b.size(); ++j) {
+      size_t& best = cost[i][j];
+      best = i + j;
+      if (i == 0 || j == 0) continue;
+      best = std::min(
+          {cost[i - 1][j] + 1, cost[i][j - 1] + 1, cost[i - 1][j - 1] + (a[i - 1] == b[j - 1] ? 0 : 1)});
+      if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1]) {
+        best = std::min(best, cost[i - 2][j - 2] + 1);
+      }
+    }
+  }
+  return cost[a.size()][b.size()];
+}
+
+std::vector<std::string> spellings_of(const Word& word) {
+  std::vector<std::string> spellings = {folded(word.name)};
+  for (const std::string& other : word.others) spellings.push_back(folded(other));
+  return spellings;
+}
+
+// Takes a value apart from the left, skipping blanks between its parts.
+class Cursor {
+ public:
+  explicit Cursor(std::string_view text) : rest_(text) { skip(0); }
+
+  bool done() const { return rest_.empty(); }
+
+  // `word` is in lower case.
+  bool take(std::string_view word) {
+    const std::string_view head = rest_.substr(0, word.size());
+    const auto same = [](char a, char b) { return to_lower(a) == b; };
+    if (!std::equal(head.begin(), head.end(), word.begin(), word.end(), same)) return false;
+    skip(word.size());
+    return true;
+  }
+
+  // Too many digits give the largest value, which every range check refuses.
+  std::optional<int64_t> integer() {
+    if (done() || !is_digit(rest_[0])) return std::nullopt;
+    int64_t value = INT64_MAX;
+    skip(std::from_chars(rest_.data(), rest_.data() + rest_.size(), value).ptr - rest_.data());
+    return value;
+  }
+
+  // Not strtod, which follows the locale and takes nan, inf and hexadecimal.
+  std::optional<double> decimal() {
+    double value = 0, place = 1;
+    size_t length = 0, digits = 0;
+    for (bool point = false; length < rest_.size(); ++length) {
+      const char c = rest_[length];
+      if (c == '.' && !point) {
+        point = true;
+      } else if (is_digit(c)) {
+        place /= point ? 10 : 1;
+        value = (point ? value : value * 10) + (c - '0') * place;
+        ++digits;
+      } else {
+        break;
+      }
+    }
+    if (digits == 0) return std::nullopt;
+    skip(length);
+    return value;
+  }
+
+ private:
+  void skip(size_t count) {
+    rest_.remove_prefix(std::min(rest_.find_first_not_of(" \t", count), rest_.size()));
+  }
+
+  std::string_view rest_;
+};
+
+// By name (bayer_rggb8, SRGGB10, raw12) or by V4L2's code (BA81, RG10, pRAA).
+bool is_bayer(std::string_view text) {
+  const std::string name = folded(text);
+  for (const char* part : {"bayer", "rggb", "bggr", "grbg", "gbrg", "raw8", "raw1", "ba81", "byr2"}) {
+    if (name.find(part) != std::string::npos) return true;
+  }
+  for (const std::string order : {"rg", "gr", "bg", "gb", "ba"}) {
+    for (const char* bits : {"10", "12", "14", "16"}) {
+      if (name == order + bits) return true;
+    }
+  }
+  return name.size() == 4 && name[0] == 'p' && name[2] == name[3] && name.find_first_of("rgb") == 1;
+}
+
+std::vector<Choice<PixelFormat>> format_choices(bool FormatInfo::*direction) {
+  std::vector<Choice<PixelFormat>> choices;
+  for (const FormatInfo& info : kFormats) {
+    if (info.*direction) choices.push_back({{info.name}, info.format});
+  }
+  return choices;
+}
+
+}  // namespace
+
+int64_t parse_integer(std::string_view text, int64_t least, int64_t most) {
+  Cursor cursor(text);
+  const int sign = cursor.take("-") ? -1 : 1;
+  const auto value = cursor.integer();
+  const bool whole = value && cursor.done();
+  if (whole && *value * sign >= least && *value * sign <= most) return *value * sign;
+  throw ValueError(quote(text) + (whole ? " is out of range" : " is not a whole number") +
+                   "; write one from " + std::to_string(least) + " to " + std::to_string(most));
+}
+
+Size parse_size(std::string_view text) {
+  Cursor cursor(text);
+  const auto width = cursor.integer();
+  const bool by = cursor.take("x") || cursor.take("\u00d7") || cursor.take("*");
+  const auto height = cursor.integer();
+  if (!width || !by || !height || !cursor.done()) {
+    throw ValueError(quote(text) + " is not a size; write WIDTHxHEIGHT, such as 1920x1080");
+  }
+  if (std::min(*width, *height) < 1 || std::max(*width, *height) > kMaxSide) {
+    throw ValueError(quote(text) + " is out of range; keep each side from 1 to the limit of " +
+                     std::to_string(kMaxSide) + " pixels");
+  }
+  return {static_cast<int>(*width), static_cast<int>(*height)};
+}
+
+Rate parse_rate(std::string_view text) {
+  Cursor cursor(text);
+  const auto top = cursor.decimal();
+  const bool fraction = cursor.take("/");
+  const auto bottom = fraction ? cursor.decimal() : std::optional<double>(1);
+  if (!cursor.take("fps")) cursor.take("hz");
+  if (!top || !bottom || !cursor.done() || *bottom == 0) {
+    throw ValueError(quote(text) +
+                     " is not a frame rate; write a positive one, such as 60, 29.97 or 30000/1001");
+  }
+  const double fps = *top / *bottom;
+  const bool in_range = fps <= kMaxFps && fps * kMaxSecondsPerFrame > 1 - 1e-9;  // false for NaN too
+  if (!in_range) {
+    throw ValueError(quote(text) + " is out of range; write from " +
+                     format_number(1.0 / kMaxSecondsPerFrame) + " to " + std::to_string(kMaxFps) +
+                     " frames a second");
+  }
+  if (fraction && *top == std::floor(*top) && *bottom == std::floor(*bottom) &&
+      std::max(*top, *bottom) <= UINT32_MAX) {
+    const auto frames = static_cast<uint32_t>(*top), seconds = static_cast<uint32_t>(*bottom);
+    return {frames / std::gcd(frames, seconds), seconds / std::gcd(frames, seconds)};
+  }
+  // 29.97 and its kin are everyone's shorthand for the NTSC rates, which no decimal states exactly.
+  for (const uint32_t nominal : {15, 24, 30, 48, 60, 120, 240}) {
+    if (std::abs(fps - nominal / 1.001) < 0.005) return {nominal * 1000, 1001};
+  }
+  constexpr uint32_t kScale = 100000;
+  const auto frames = static_cast<uint32_t>(std::lround(fps * kScale));
+  return {frames / std::gcd(frames, kScale), kScale / std::gcd(frames, kScale)};
+}
+
+size_t parse_bytes(std::string_view text) {
+  Cursor cursor(text);
+  const auto count = cursor.decimal();
+  double unit = 1;
+  int power = 0;
+  for (const char* prefix : {"k", "m", "g", "t"}) {
+    ++power;
+    if (!cursor.take(prefix)) continue;
+    // A bare G is binary, as it is to systemd and Docker.
+    unit = std::pow(cursor.take("b") ? 1000 : 1024, power);
+    break;
+  }
+  if (unit == 1) {
+    if (!cursor.take("bytes")) cursor.take("b");
+  } else if (unit == std::pow(1024, power) && cursor.take("i")) {
+    cursor.take("b");
+  }
+  if (!count || !cursor.done() || (unit == 1 && *count != std::floor(*count))) {
+    throw ValueError(quote(text) + " is not an amount of memory; write one such as 512 MiB or 2 GiB");
+  }
+  const double bytes = std::round(*count * unit);
+  if (bytes < 1 || bytes > std::pow(1024, 5)) {
+    throw ValueError(quote(text) + " is out of range; write from 1 byte to 1024 TiB");
+  }
+  return static_cast<size_t>(bytes);
+}
+
+PixelFormat parse_input_format(std::string_view text) {
+  if (is_bayer(text)) {
+    throw ValueError(quote(text) +
+                     " is raw Bayer, which needs an ISP; choose a YUV mode of the camera, such as uyvy");
+  }
+  return parse_choice(text, format_choices(&FormatInfo::input));
+}
+
+PixelFormat parse_output_format(std::string_view text) {
+  return parse_choice(text, format_choices(&FormatInfo::output));
+}
+
+std::string parse_name(std::string_view text) {
+  const auto allowed = [](char c) { return is_letter(c) || is_digit(c) || c == '_' || c == '-'; };
+  if (text.empty() || !std::all_of(text.begin(), text.end(), allowed)) {
+    throw ValueError(quote(text) + " cannot be a name; use only A to Z, a to z, digits, _ and -");
+  }
+  if (text.size() > kMaxNameLength) {
+    throw ValueError("the name is over the limit of " + std::to_string(kMaxNameLength) +
+                     " characters; shorten it");
+  }
+  return std::string(text);
+}
+
+std::string parse_literal(std::string_view text) {
+  if (Cursor(text).done()) throw ValueError("is empty; give it a value");
+  if (printable(text) != text) throw ValueError(quote(text) + " holds a control character; remove it");
+  for (const char* mark : {"\u201c", "\u201d", "\u201e", "\u2018", "\u2019"}) {
+    if (Cursor(text).take(mark))
+      throw ValueError(quote(text) + " is in curly quotes; use straight ones, or none");
+  }
+  return std::string(text);
+}
+
+size_t parse_word(std::string_view text, const std::vector<Word>& words) {
+  const std::string typed = folded(text);
+  for (size_t i = 0; i < words.size(); ++i) {
+    for (const std::string& spelling : spellings_of(words[i])) {
+      if (spelling == typed) return i;
+    }
+  }
+  throw ValueError(quote(text) + " is not a choice here; " + suggest(text, words));
+}
+
+std::string suggest(std::string_view text, const std::vector<Word>& words) {
+  const std::string typed = folded(text.substr(0, kMaxNameLength));
+  size_t least = std::min<size_t>((typed.size() + 1) / 3, 3) + 1;
+  std::string nearest;
+  std::vector<std::string> names;
+  for (const Word& word : words) {
+    names.push_back(word.name);
+    for (const std::string& spelling : spellings_of(word)) {
+      const size_t distance = edit_distance(typed, spelling);
+      if (distance >= least) continue;
+      least = distance;
+      nearest = word.name;
+    }
+  }
+  if (names.size() == 1) return "use " + quote(names[0]);
+  return (nearest.empty() ? "use one of: " : "did you mean " + quote(nearest) + "? Known: ") + join(names);
+}
+
+}  // namespace fc::config

@@ -1,0 +1,61 @@
+// Single values, from text as people type it. No YAML and no I/O.
+#pragma once
+
+#include <cstdint>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/image.hpp"
+#include "core/time.hpp"
+
+namespace fc::config {
+
+// "what is wrong; the remedy", printable. The only exception that these parsers throw.
+struct ValueError : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+constexpr uint32_t kMaxFps = 10000;
+constexpr uint32_t kMaxSecondsPerFrame = 1000;
+
+int64_t parse_integer(std::string_view text, int64_t least, int64_t most);
+Size parse_size(std::string_view text);
+Rate parse_rate(std::string_view text);
+size_t parse_bytes(std::string_view text);
+PixelFormat parse_input_format(std::string_view text);
+PixelFormat parse_output_format(std::string_view text);
+
+// A camera's or an output's name.
+std::string parse_name(std::string_view text);
+
+// Text that is used as it stands, such as a path.
+std::string parse_literal(std::string_view text);
+
+struct Word {
+  std::string name;
+  std::vector<std::string> others = {};  // what people write when they mean it
+};
+
+// The index of the word that `text` spells by any of its names, ignoring case and punctuation.
+size_t parse_word(std::string_view text, const std::vector<Word>& words);
+
+// The remedy for `text`, which is none of `words`: the nearest if one is near, and the whole list.
+std::string suggest(std::string_view text, const std::vector<Word>& words);
+
+template <class T>
+struct Choice {
+  Word word;
+  T value;
+};
+
+template <class T>
+T parse_choice(std::string_view text, const std::vector<Choice<T>>& choices) {
+  std::vector<Word> words;
+  words.reserve(choices.size());
+  for (const Choice<T>& choice : choices) words.push_back(choice.word);
+  return choices[parse_word(text, words)].value;
+}
+
+}  // namespace fc::config
