@@ -1,0 +1,22 @@
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bench-bin)
+
+find_package(benchmark REQUIRED)
+find_library(YUV_LIBRARY yuv REQUIRED)
+add_executable(cpu_bench cpu_bench.cpp)
+target_link_libraries(cpu_bench PRIVATE fc_kernels benchmark::benchmark ${YUV_LIBRARY})
+
+if(FRAMECAST_HAVE_CUDA)
+  add_executable(gpu_bench gpu_bench.cu)
+  target_link_libraries(gpu_bench PRIVATE fc_kernels_cuda)
+
+  # NPP is a separate package. Name its folder in CMAKE_PREFIX_PATH if it lies outside the toolkit.
+  find_path(NPP_INCLUDE_DIR nppi_color_conversion.h HINTS ${CUDAToolkit_INCLUDE_DIRS})
+  find_library(NPP_LIBRARY nppicc HINTS ${CUDAToolkit_LIBRARY_DIR})
+  if(NPP_INCLUDE_DIR AND NPP_LIBRARY)
+    target_compile_definitions(gpu_bench PRIVATE FRAMECAST_HAVE_NPP)
+    target_include_directories(gpu_bench SYSTEM PRIVATE ${NPP_INCLUDE_DIR})
+    target_link_libraries(gpu_bench PRIVATE ${NPP_LIBRARY})
+  else()
+    message(STATUS "framecast: NPP not found; gpu_bench will run without it")
+  endif()
+endif()

@@ -1,0 +1,8 @@
+# An object library, because nothing refers to a test by name and an archive would drop them all.
+add_library(kernels_test_suite OBJECT back_end.cpp)
+target_link_libraries(kernels_test_suite PUBLIC fc_kernels GTest::gtest)
+
+framecast_test(kernels_test LABEL unit SOURCES accuracy_test.cpp cpu_test.cpp LIBRARIES kernels_test_suite)
+if(FRAMECAST_HAVE_CUDA)
+  framecast_test(kernels_gpu_test LABEL gpu SOURCES gpu_test.cpp LIBRARIES kernels_test_suite fc_kernels_cuda)
+endif()

@@ -1,0 +1,31 @@
+# The tests that run under qemu-user (scripts/test-aarch64.sh). A project of its own, because the main one
+# needs ARM builds of every dependency and these tests need none.
+cmake_minimum_required(VERSION 3.21)
+project(framecast_aarch64 VERSION 0 LANGUAGES CXX)
+get_filename_component(PROJECT_SOURCE_DIR ../../.. ABSOLUTE)
+
+include(GNUInstallDirs)
+set(FRAMECAST_WERROR ON)
+include(${PROJECT_SOURCE_DIR}/cmake/Compiler.cmake)
+find_package(Threads REQUIRED)
+enable_testing()
+
+set(gtest_dir /usr/src/googletest/googletest CACHE PATH "GoogleTest's sources")
+add_library(gtest STATIC ${gtest_dir}/src/gtest-all.cc ${gtest_dir}/src/gtest_main.cc)
+target_include_directories(gtest SYSTEM PUBLIC ${gtest_dir}/include PRIVATE ${gtest_dir})
+target_compile_options(gtest PRIVATE -O0 -w) # builds several times faster
+target_link_libraries(gtest PUBLIC Threads::Threads)
+add_library(GTest::gtest ALIAS gtest)
+
+# As in tests/CMakeLists.txt, but one CTest entry a program: each start of the emulator is slow.
+function(framecast_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" LABEL "SOURCES;LIBRARIES")
+  add_executable(${name} ${arg_SOURCES})
+  target_link_libraries(${name} PRIVATE ${arg_LIBRARIES} fc_core gtest)
+  add_test(NAME ${name} COMMAND ${name} --gtest_brief=1)
+endfunction()
+
+# To run another program on ARM, add its folder here, or call framecast_test() with its sources.
+foreach(folder core kernels tests/kernels)
+  add_subdirectory(${PROJECT_SOURCE_DIR}/${folder} ${folder})
+endforeach()

@@ -1,0 +1,102 @@
+#include <memory>
+#include <stdexcept>
+
+#include "core/limits.hpp"
+#include "kernels/cuda/convert.hpp"
+#include "tests/kernels/back_end.hpp"
+
+namespace fc::test {
+namespace {
+
+void check_cuda(cudaError_t result) {
+  if (result != cudaSuccess) throw std::runtime_error(cudaGetErrorString(result));
+}
+
+bool gpu_present() {
+  int count = 0;
+  return cudaGetDeviceCount(&count) == cudaSuccess && count > 0;
+}
+
+enum class Memory { kDevice, kHost };
+
+// Exactly as large as the canvas, so that compute-sanitizer sees any access past it.
+class GpuCopy {
+ public:
+  GpuCopy(const Canvas& canvas, Memory memory)
+      : owner_(nullptr, memory == Memory::kHost ? cudaFreeHost : cudaFree) {
+    const size_t bytes = canvas.bytes().size();
+    void* block = nullptr;
+    check_cuda(memory == Memory::kHost ? cudaHostAlloc(&block, bytes, cudaHostAllocMapped)
+                                       : cudaMalloc(&block, bytes));
+    owner_.reset(block);
+    check_cuda(cudaMemcpy(block, canvas.bytes().data(), bytes, cudaMemcpyDefault));
+    // A copy from pageable memory may return before it has reached the device.
+    check_cuda(cudaStreamSynchronize(nullptr));
+  }
+
+  uint8_t* data() const { return static_cast<uint8_t*>(owner_.get()); }
+
+  void copy_to(Canvas& canvas) const {
+    check_cuda(cudaMemcpy(canvas.bytes().data(), data(), canvas.bytes().size(), cudaMemcpyDefault));
+  }
+
+ private:
+  std::unique_ptr<void, cudaError_t (*)(void*)> owner_;
+};
+
+auto make_stream() {
+  cudaStream_t stream = nullptr;
+  check_cuda(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
+  return std::unique_ptr<CUstream_st, cudaError_t (*)(cudaStream_t)>(stream, cudaStreamDestroy);
+}
+
+BackEnd gpu_back_end(const char* name, Memory memory) {
+  return {name, "gpu", gpu_present, [memory](const Canvas& input, Colour colour, Canvas& output) {
+            const GpuCopy from(input, memory);
+            const GpuCopy to(output, memory);
+            const auto stream = make_stream();
+            check_cuda(cuda::convert({input.view<const uint8_t>(from.data()), colour, output.view(to.data())},
+                                     stream.get()));
+            check_cuda(cudaStreamSynchronize(stream.get()));
+            to.copy_to(output);
+          }};
+}
+
+INSTANTIATE_TEST_SUITE_P(Cuda, Conversion,
+                         testing::Values(gpu_back_end("device_memory", Memory::kDevice),
+                                         gpu_back_end("host_memory", Memory::kHost)),
+                         testing::PrintToStringParamName());
+
+// Capture fails on an allocation or a synchronisation, and records only work on the given stream.
+TEST(CudaLaunch, OnlyQueuesOneKernelOnTheGivenStream) {
+  FC_NEED(gpu_present(), "gpu");
+  const Canvas input(PixelFormat::kUyvy, {64, 4});
+  const Canvas output(PixelFormat::kRgba, {64, 4});
+  const GpuCopy from(input, Memory::kDevice);
+  const GpuCopy to(output, Memory::kDevice);
+  const auto stream = make_stream();
+
+  check_cuda(cudaStreamBeginCapture(stream.get(), cudaStreamCaptureModeGlobal));
+  EXPECT_EQ(cuda::convert({input.view<const uint8_t>(from.data()), {}, output.view(to.data())}, stream.get()),
+            cudaSuccess);
+  cudaGraph_t graph = nullptr;
+  ASSERT_EQ(cudaStreamEndCapture(stream.get(), &graph), cudaSuccess);
+  size_t nodes = 0;
+  check_cuda(cudaGraphGetNodes(graph, nullptr, &nodes));
+  check_cuda(cudaGraphDestroy(graph));
+  EXPECT_EQ(nodes, 1U);
+}
+
+// These are refused before CUDA is called, so they need no GPU.
+TEST(CudaLaunch, RefusesImpossibleJobs) {
+  const auto result = [](PixelFormat from, PixelFormat to, Size size) {
+    return cuda::convert({{from, size, {}, {}}, {}, {to, size, {}, {}}}, nullptr);
+  };
+  EXPECT_EQ(result(PixelFormat::kRgba, PixelFormat::kUyvy, {4, 4}), cudaErrorInvalidValue);
+  for (const Size size : {Size{0, 4}, Size{4, 0}, Size{kMaxSide + 1, 4}, Size{4, kMaxSide + 1}}) {
+    EXPECT_EQ(result(PixelFormat::kUyvy, PixelFormat::kRgba, size), cudaErrorInvalidValue) << to_string(size);
+  }
+}
+
+}  // namespace
+}  // namespace fc::test
