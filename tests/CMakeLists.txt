@@ -11,6 +11,7 @@ function(framecast_test name)
                        PROPERTIES LABELS ${arg_LABEL} TIMEOUT 300)
 endfunction()
 
+add_subdirectory(support)
 add_subdirectory(core)
 add_subdirectory(kernels)
 add_subdirectory(config)

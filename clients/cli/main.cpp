@@ -1,0 +1,111 @@
+// framecast: the command-line client.
+#include <CLI/CLI.hpp>
+#include <csignal>
+#include <cstdlib>
+
+#include "commands.hpp"
+#include "terminal.hpp"
+
+namespace fc::cli {
+namespace {
+
+// CLI11's own range checks let NaN through, and print their bounds with 300 digits.
+std::string check_positive(const std::string& text) {
+  return std::strtod(text.c_str(), nullptr) > 0 ? "" : "'" + text + "' is not a number above 0";
+}
+
+void add_stream_options(CLI::App& command, StreamRequest& request) {
+  command.add_option("stream", request.name, "CAMERA or CAMERA/OUTPUT")->required();
+  command.add_option("--timeout", request.timeout_seconds, "Give up after this long without a frame")
+      ->type_name("SECONDS")
+      ->capture_default_str()
+      ->check(check_positive);
+  const auto set_wait = [&request](const std::string& value) { request.options.set("wait", value); };
+  command
+      .add_option_function<std::string>("--wait", set_wait, "Wait this long for a daemon that is not up yet")
+      ->type_name("SECONDS");
+}
+
+void add_common_options(CLI::App& app, std::string& dir) {
+  app.set_version_flag("--version", std::string("framecast ") + framecast_version());
+  app.add_option("--dir", dir, "The daemon's socket folder (or FRAMECAST_DIR)")->type_name("DIR");
+}
+
+void run(int argc, char** argv) {
+  std::string dir, picture;
+  bool as_json = false;
+  StreamRequest request;
+  Recording recording;
+
+  CLI::App app("Looks at a running framecast daemon and saves its frames.", "framecast");
+  app.require_subcommand(0, 1);
+  add_common_options(app, dir);
+  const auto add_command = [&](const char* name, const char* description) -> CLI::App& {
+    CLI::App& command = *app.add_subcommand(name, description);
+    add_common_options(command, dir);
+    return command;
+  };
+
+  CLI::App& status_command = add_command("status", "Show cameras, streams and subscribers");
+  status_command.add_flag("--json", as_json, "Print JSON, for programs");
+
+  CLI::App& snap_command = add_command("snap", "Save one picture as a PNG");
+  add_stream_options(snap_command, request);
+  snap_command.add_option("-o,--output", picture, "The PNG; - is standard output")
+      ->type_name("FILE")
+      ->required();
+
+  CLI::App& record_command = add_command("record", "Save raw frames in order, without row padding");
+  add_stream_options(record_command, request);
+  record_command.add_option("-o,--output", recording.path, "The frames; - is standard output")
+      ->type_name("FILE")
+      ->required();
+  record_command.add_option("-n,--frames", recording.frames, "Stop after this many, instead of at Ctrl-C")
+      ->check(check_positive);
+  record_command.add_option("--timestamps", recording.timestamps_path, "Save each frame's times as CSV")
+      ->type_name("FILE");
+  record_command.add_option("--backlog", recording.backlog, "Frames that may wait while writing is slow")
+      ->capture_default_str();
+
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& request_for_text) {
+    app.exit(request_for_text);
+    return;
+  } catch (const CLI::ParseError& error) {
+    throw UsageError(std::string(error.what()) + "; see --help");
+  }
+
+  if (!dir.empty()) request.options.set("dir", dir);
+  if (status_command) {
+    show_status(dir, as_json);
+  } else if (snap_command) {
+    snap(request, picture);
+  } else if (record_command) {
+    record(request, recording);
+  } else {
+    throw UsageError("name a command: status, snap or record; see --help");
+  }
+}
+
+}  // namespace
+}  // namespace fc::cli
+
+int main(int argc, char** argv) {
+  // A closed pipe and a file size limit then show as write errors, which name their cause.
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+  try {
+    fc::cli::run(argc, argv);
+    return 0;
+  } catch (const fc::cli::UsageError& error) {
+    fc::cli::say(error.what());
+    return 2;
+  } catch (const framecast::Error& error) {
+    fc::cli::say(error.what());
+    return error.code() == FRAMECAST_ERROR_INVALID ? 2 : 1;
+  } catch (const std::exception& error) {
+    fc::cli::say(error.what());
+    return 1;
+  }
+}

@@ -1,0 +1,74 @@
+#include "output_file.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <system_error>
+#include <utility>
+
+#include "stream.hpp"
+#include "terminal.hpp"
+
+namespace fc::cli {
+
+OutputFile::OutputFile(const std::string& path)
+    : name_(path == "-" ? "standard output" : "'" + path + "'"),
+      fd_(path == "-" ? dup(STDOUT_FILENO) : open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0666)),
+      stale_(path != "-") {
+  if (fd_ < 0 || fstat(fd_, &identity_) != 0) fail("open", errno);
+}
+
+OutputFile::~OutputFile() {
+  if (fd_ >= 0) ::close(fd_);
+}
+
+void OutputFile::write(std::string_view record) {
+  if (std::exchange(stale_, false) && S_ISREG(identity_.st_mode) && ftruncate(fd_, 0) != 0) {
+    fail("empty", errno);
+  }
+  last_record_bytes_ = 0;
+  while (!record.empty()) {
+    const ssize_t count = ::write(fd_, record.data(), record.size());
+    if (count < 0 && errno != EINTR) {
+      const int error = errno;
+      undo();
+      fail("write to", error);
+    }
+    if (count > 0) {
+      record.remove_prefix(count);
+      last_record_bytes_ += count;
+    }
+    if (!record.empty() && stop_is_overdue() && !S_ISREG(identity_.st_mode)) {
+      throw std::runtime_error("stopped in the middle of a frame, because nothing reads " + name_);
+    }
+  }
+}
+
+void OutputFile::undo() {
+  const off_t bytes = std::exchange(last_record_bytes_, 0);
+  if (bytes == 0 || !S_ISREG(identity_.st_mode)) return;
+  const off_t end = lseek(fd_, -bytes, SEEK_CUR);
+  if (end < 0 || ftruncate(fd_, end) != 0) fail("cut the unfinished frame off", errno);
+}
+
+void OutputFile::close() {
+  if (::close(std::exchange(fd_, -1)) != 0) fail("write to", errno);
+}
+
+bool OutputFile::is_same_as(const OutputFile& other) const {
+  return !S_ISCHR(identity_.st_mode) && identity_.st_dev == other.identity_.st_dev &&
+         identity_.st_ino == other.identity_.st_ino;
+}
+
+void OutputFile::fail(const std::string& action, int error) const {
+  throw std::system_error(error, std::generic_category(), "cannot " + action + " " + name_);
+}
+
+void refuse_terminal(const std::string& path) {
+  if (path == "-" && isatty(STDOUT_FILENO)) {
+    throw UsageError("standard output is a terminal; pipe it into a program, or name a file with -o");
+  }
+}
+
+}  // namespace fc::cli

@@ -1,0 +1,43 @@
+// A file that only ever holds whole records.
+#pragma once
+
+#include <sys/stat.h>
+
+#include <string>
+#include <string_view>
+
+namespace fc::cli {
+
+class OutputFile {
+ public:
+  // `-` is standard output. An existing file keeps its contents until the first write().
+  explicit OutputFile(const std::string& path);
+  OutputFile(const OutputFile&) = delete;
+  OutputFile& operator=(const OutputFile&) = delete;
+  ~OutputFile();
+
+  // Appends a record. On failure, cuts off the part that was written, where that can be done, and throws.
+  void write(std::string_view record);
+
+  // Takes back the last record, unless it went into a pipe or a device.
+  void undo();
+
+  // Throws for the errors that some file systems report only now.
+  void close();
+
+  bool is_same_as(const OutputFile& other) const;
+
+ private:
+  [[noreturn]] void fail(const std::string& action, int error) const;
+
+  std::string name_;
+  int fd_;
+  struct stat identity_ {};
+  bool stale_;  // may still hold old contents
+  off_t last_record_bytes_ = 0;
+};
+
+// Throws UsageError if binary data for `path` would land on the terminal.
+void refuse_terminal(const std::string& path);
+
+}  // namespace fc::cli

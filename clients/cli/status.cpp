@@ -1,0 +1,91 @@
+#include <cstdio>
+#include <nlohmann/json.hpp>
+
+#include "commands.hpp"
+#include "output_file.hpp"
+#include "terminal.hpp"
+
+namespace fc::cli {
+namespace {
+
+using nlohmann::json;
+
+// A key that is absent, null or empty shows as a dash: a camera that never opened has no mode.
+std::string cell(const json& object, const char* key) {
+  const auto value = object.find(key);
+  if (value == object.end() || value->is_null() || *value == "") return "-";
+  if (value->is_string()) return value->get<std::string>();
+  if (!value->is_number_float()) return value->dump();
+  char text[32];
+  std::snprintf(text, sizeof text, "%.4g", value->get<double>());
+  return text;
+}
+
+std::string size_cell(const json& object) {
+  const std::string width = cell(object, "width");
+  return width == "-" || width == "0" ? "-" : width + "x" + cell(object, "height");
+}
+
+std::string dropped_cell(const json& causes) {
+  std::string text;
+  for (const auto& cause : causes.items()) {
+    if (cause.value() != 0) text += (text.empty() ? "" : ", ") + cause.value().dump() + " " + cause.key();
+  }
+  return text.empty() ? "0" : text;
+}
+
+std::string mebibytes(const json& bytes) {
+  char text[32];
+  std::snprintf(text, sizeof text, "%.1f MiB", bytes.get<double>() / (1 << 20));
+  return text;
+}
+
+std::string status_text(const json& status) {
+  std::vector<Row> cameras, streams, subscribers;
+  std::string reasons;
+  for (const auto& camera_entry : status.at("cameras").items()) {
+    const std::string& name = camera_entry.key();
+    const json& camera = camera_entry.value();
+    const std::string matrix = cell(camera, "matrix");
+    cameras.push_back({name, cell(camera, "state"), cell(camera, "format"), size_cell(camera),
+                       matrix == "-" ? "-" : matrix + " " + cell(camera, "range"), cell(camera, "fps"),
+                       cell(camera, "frames"), dropped_cell(camera.at("dropped")), cell(camera, "source")});
+    if (cell(camera, "reason") != "-") reasons += inert(name + ": " + cell(camera, "reason")) + "\n";
+
+    for (const auto& output_entry : camera.at("outputs").items()) {
+      const std::string stream = name + "/" + output_entry.key();
+      const json& output = output_entry.value();
+      streams.push_back({stream, cell(output, "format"), size_cell(output), cell(output, "frames"),
+                         cell(output, "slots"), std::to_string(output.at("subscribers").size())});
+      for (const json& peer : output.at("subscribers")) {
+        subscribers.push_back({cell(peer, "process"), cell(peer, "pid"), stream, cell(peer, "mode"),
+                               cell(peer, "held") + "/" + cell(peer, "hold"), cell(peer, "lag"),
+                               cell(peer, "skipped")});
+      }
+    }
+  }
+
+  const json& memory = status.at("memory");
+  std::string text = inert("framecastd " + cell(status, "version") + ", back end " + cell(status, "backend") +
+                           ", memory plan " + cell(status, "memory_plan") + ", " +
+                           mebibytes(memory.at("used")) + " of " + mebibytes(memory.at("limit")) + " used") +
+                     "\n";
+  for (const std::string& section :
+       {table({"CAMERA", "STATE", "FORMAT", "SIZE", "COLOUR", "FPS", "FRAMES", "DROPPED", "SOURCE"}, cameras),
+        reasons, table({"STREAM", "FORMAT", "SIZE", "CONVERTED", "SLOTS", "SUBSCRIBERS"}, streams),
+        table({"SUBSCRIBER", "PID", "STREAM", "MODE", "HELD", "LAG", "SKIPPED"}, subscribers)}) {
+    if (!section.empty()) text.append("\n").append(section);
+  }
+  return text;
+}
+
+}  // namespace
+
+void show_status(const std::string& dir, bool as_json) {
+  const json status = json::parse(framecast::status(dir));
+  OutputFile output("-");
+  output.write(as_json ? status.dump(2, ' ', /*ensure_ascii=*/true) + "\n" : status_text(status));
+  output.close();
+}
+
+}  // namespace fc::cli

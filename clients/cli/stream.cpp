@@ -1,0 +1,71 @@
+#include "stream.hpp"
+
+#include <unistd.h>
+
+#include <atomic>
+#include <csignal>
+#include <sstream>
+
+#include "terminal.hpp"
+
+namespace fc::cli {
+namespace {
+
+constexpr unsigned kGraceSeconds = 5;  // for a pipe's reader to take the rest of a frame
+constexpr double kQuietSeconds = 2;    // without a frame, before the user is told why
+
+std::atomic<framecast_subscriber*> current_subscriber{nullptr};
+std::atomic<bool> stop_requested{false}, stop_overdue{false};
+
+void on_stop(int) {
+  if (!stop_requested.exchange(true)) alarm(kGraceSeconds);
+  if (framecast_subscriber* subscriber = current_subscriber) framecast_interrupt(subscriber);
+}
+
+void on_alarm(int) {
+  stop_overdue = true;
+  alarm(1);  // again, in case this one came just before the call that blocks
+}
+
+void handle_signal(int number, void (*handler)(int), int flags) {
+  struct sigaction action {};
+  action.sa_handler = handler;
+  action.sa_flags = flags;
+  sigaction(number, &action, nullptr);
+}
+
+std::string describe(const framecast::State& state) {
+  return state.reason.empty() ? state.name : state.name + ": " + state.reason;
+}
+
+}  // namespace
+
+Stream::Stream(const StreamRequest& request)
+    : name_(request.name), timeout_seconds_(request.timeout_seconds), subscriber_(name_, request.options) {
+  current_subscriber = subscriber_.handle();
+  handle_signal(SIGALRM, on_alarm, 0);
+  handle_signal(SIGINT, on_stop, SA_RESTART);
+  handle_signal(SIGTERM, on_stop, SA_RESTART);
+}
+
+Stream::~Stream() { current_subscriber = nullptr; }
+
+std::optional<framecast::Frame> Stream::next() {
+  using Seconds = std::chrono::duration<double>;
+  if (stop_requested) return std::nullopt;
+  auto frame = subscriber_.next(Seconds(std::min(timeout_seconds_, kQuietSeconds)));
+  if (!frame && !stop_requested && timeout_seconds_ > kQuietSeconds) {
+    const framecast::State state = subscriber_.state();
+    if (state.name != "streaming") say("waiting for " + name_ + ", which is " + describe(state));
+    frame = subscriber_.next(Seconds(timeout_seconds_ - kQuietSeconds));
+  }
+  if (frame || stop_requested) return frame;
+  std::ostringstream message;
+  message << "no frame in " << timeout_seconds_ << " s (--timeout) from " << name_ << ", which is "
+          << describe(subscriber_.state());
+  throw std::runtime_error(message.str());
+}
+
+bool stop_is_overdue() { return stop_overdue; }
+
+}  // namespace fc::cli

@@ -1,0 +1,36 @@
+// A subscription for commands that must not wait in silence.
+#pragma once
+
+#include <framecast/framecast.hpp>
+#include <optional>
+#include <string>
+
+namespace fc::cli {
+
+struct StreamRequest {
+  std::string name;
+  framecast::Options options;
+  double timeout_seconds = 10;
+};
+
+// While one exists, SIGINT and SIGTERM end next() instead of the program. There is one at a time.
+class Stream {
+ public:
+  explicit Stream(const StreamRequest& request);
+  Stream(const Stream&) = delete;
+  Stream& operator=(const Stream&) = delete;
+  ~Stream();
+
+  // Empty after a signal. Throws on time-out, with the camera's state as the cause.
+  std::optional<framecast::Frame> next();
+
+ private:
+  std::string name_;
+  double timeout_seconds_;
+  framecast::Subscriber subscriber_;
+};
+
+// True from a few seconds after the signal, when blocked calls are woken so that they can give up.
+bool stop_is_overdue();
+
+}  // namespace fc::cli
