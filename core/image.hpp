@@ -55,7 +55,9 @@ BasicImage<Byte> view_of(const ImageLayout& layout, Byte* base) {
   return image;
 }
 
-inline ConstImage const_view_of(const ImageLayout& layout, const uint8_t* base) { return view_of(layout, base); }
+inline ConstImage const_view_of(const ImageLayout& layout, const uint8_t* base) {
+  return view_of(layout, base);
+}
 
 // Copies the pixels between host pictures of one format and size.
 void copy_image(const ConstImage& from, const Image& to);

@@ -170,7 +170,8 @@ class Subscriber {
     return Frame(frame);
   }
 
-  std::unique_ptr<framecast_subscriber, void (*)(framecast_subscriber*)> subscriber_{nullptr, framecast_close};
+  std::unique_ptr<framecast_subscriber, void (*)(framecast_subscriber*)> subscriber_{nullptr,
+                                                                                     framecast_close};
 };
 
 // The daemon's status as JSON. An empty `dir` means the default.

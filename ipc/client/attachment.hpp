@@ -1,0 +1,59 @@
+// One successful attach: the connection, the ring, its buffers and the frames lent from it.
+#pragma once
+
+#include <array>
+#include <memory>
+#include <vector>
+
+#include "ipc/client/connection.hpp"
+#include "ipc/client/frame.hpp"
+#include "ipc/ring/reader.hpp"
+
+namespace fc {
+
+// Every lent frame keeps this alive, and with it the connection whose hang-up would end the lease.
+// give_back() is safe in any thread; the rest take one caller at a time.
+class Attachment : public std::enable_shared_from_this<Attachment> {
+ public:
+  Attachment(std::unique_ptr<Connection> connection, const Answer& answer, ReaderTerms terms);
+
+  int fd() const { return connection_->fd(); }
+  bool inherited() const { return stamp_.inherited(); }
+  bool hung_up() const { return hung_up_; }
+  bool has_free_hold() const { return free_hold() >= 0; }
+  // Whether take() has something to do without more news from the daemon.
+  bool has_frame() const { return !fetching_ && reader_.has_frame(); }
+
+  // Takes in a buffer that was asked for, or notes the daemon's hang-up.
+  void receive(int64_t deadline_ns);
+  // The next frame, or null. Needs a free hold.
+  framecast_frame* take();
+  // Ends the lease of a frame whose last reference has gone.
+  static void give_back(framecast_frame& frame);
+
+ private:
+  struct Buffer {
+    uint64_t id = 0;
+    std::shared_ptr<const Mapping> pixels;
+  };
+
+  int free_hold() const;
+  void adopt(const Json& entry, const UniqueFd& fd);
+  void drop_freed_buffers();
+  bool has_buffer(const RingReader::Lease& lease) const;
+  bool fetch_buffer(const RingReader::Lease& lease);
+
+  const ForkStamp stamp_;
+  const std::unique_ptr<Connection> connection_;
+  const int hold_;
+  const Mapping header_, lease_page_;
+  RingReader reader_;
+  std::vector<Buffer> buffers_;  // by slot
+  uint64_t buffers_version_ = 0;
+  std::array<framecast_frame, kMaxHold> frames_;  // frame i uses lease word i
+  std::array<std::atomic<bool>, kMaxHold> lent_{};
+  bool fetching_ = false;
+  bool hung_up_ = false;
+};
+
+}  // namespace fc

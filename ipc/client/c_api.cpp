@@ -1,0 +1,153 @@
+// The exported functions: argument checks, and exceptions turned into results.
+#include <framecast/framecast.h>
+
+#include <cstdlib>
+#include <cstring>
+
+#include "core/time.hpp"
+#include "ipc/client/subscriber.hpp"
+#include "ipc/socket_dir.hpp"
+
+namespace {
+
+thread_local std::string last_error;
+
+framecast_result fail(framecast_result code, const char* message) noexcept {
+  try {
+    last_error = message;
+  } catch (const std::bad_alloc&) {
+    last_error.clear();
+  }
+  return code;
+}
+
+template <class Body>
+framecast_result guarded(const Body& body) {
+  try {
+    return body();
+  } catch (const fc::Refusal& refusal) {
+    return fail(refusal.code(), refusal.what());
+  } catch (const fc::Json::exception& error) {
+    return fail(FRAMECAST_ERROR_PROTOCOL, error.what());
+  } catch (const std::exception& error) {
+    return fail(FRAMECAST_ERROR_SYSTEM, error.what());
+  }
+}
+
+template <class T>
+T& required(T* argument, const char* name) {
+  if (!argument) throw fc::Refusal(FRAMECAST_ERROR_INVALID, std::string(name) + " is null");
+  return *argument;
+}
+
+void refuse_if_inherited(bool inherited) {
+  if (inherited)
+    throw fc::Refusal(FRAMECAST_ERROR_FORKED, "this belongs to the parent process; subscribe again");
+}
+
+bool is_inherited(const framecast_frame& frame) { return frame.lender && frame.lender->inherited(); }
+
+// The caller's struct may come from an older or a newer header.
+template <class Struct>
+framecast_result fill_sized(Struct& to, const Struct& from) {
+  const uint32_t size = std::min<uint32_t>(to.struct_size, sizeof from);
+  if (size < sizeof to.struct_size)
+    throw fc::Refusal(FRAMECAST_ERROR_INVALID, "set struct_size before the call");
+  std::memcpy(&to, &from, size);
+  to.struct_size = size;
+  return FRAMECAST_OK;
+}
+
+}  // namespace
+
+const char* framecast_version() { return FRAMECAST_VERSION; }
+
+const char* framecast_error_message() { return last_error.c_str(); }
+
+framecast_result framecast_subscribe(const char* stream, const framecast_option* options, size_t option_count,
+                                     framecast_subscriber** subscriber) {
+  return guarded([&] {
+    required(subscriber, "subscriber") = nullptr;
+    *subscriber = new framecast_subscriber(&required(stream, "stream"),
+                                           fc::parse_subscriber_options(options, option_count));
+    return FRAMECAST_OK;
+  });
+}
+
+void framecast_close(framecast_subscriber* subscriber) {
+  if (subscriber && !subscriber->inherited()) delete subscriber;
+}
+
+framecast_result framecast_next(framecast_subscriber* subscriber, int64_t timeout_ns,
+                                framecast_frame** frame) {
+  return guarded([&] {
+    required(frame, "frame") = nullptr;
+    refuse_if_inherited(required(subscriber, "subscriber").inherited());
+    const int64_t now = fc::now_ns();
+    return subscriber->next(timeout_ns < 0 || timeout_ns > fc::kNever - now ? fc::kNever : now + timeout_ns,
+                            frame);
+  });
+}
+
+void framecast_interrupt(framecast_subscriber* subscriber) {
+  if (subscriber && !subscriber->inherited()) subscriber->interrupt();
+}
+
+int framecast_fd(const framecast_subscriber* subscriber) {
+  return subscriber && !subscriber->inherited() ? subscriber->fd() : -1;
+}
+
+framecast_result framecast_get_state(const framecast_subscriber* subscriber, framecast_state* state) {
+  return guarded([&] {
+    refuse_if_inherited(required(subscriber, "subscriber").inherited());
+    return fill_sized(required(state, "state"), subscriber->state());
+  });
+}
+
+const uint8_t* framecast_frame_data(const framecast_frame* frame) {
+  return frame && !is_inherited(*frame) ? frame->pixels->data() : nullptr;
+}
+
+framecast_result framecast_frame_get_info(const framecast_frame* frame, framecast_frame_info* info) {
+  return guarded([&] { return fill_sized(required(info, "info"), required(frame, "frame").info); });
+}
+
+framecast_result framecast_frame_copy(const framecast_frame* frame, framecast_frame** copy) {
+  return guarded([&] {
+    required(copy, "copy") = nullptr;
+    refuse_if_inherited(is_inherited(required(frame, "frame")));
+    auto made = std::make_unique<framecast_frame>();
+    made->references = 1;
+    made->info = frame->info;
+    made->pixels = std::make_shared<fc::Mapping>(fc::Mapping::anonymous(frame->info.size));
+    std::memcpy(made->pixels->data(), frame->pixels->data(), frame->info.size);
+    *copy = made.release();
+    return FRAMECAST_OK;
+  });
+}
+
+void framecast_frame_retain(framecast_frame* frame) {
+  if (frame) frame->references.fetch_add(1, std::memory_order_relaxed);
+}
+
+void framecast_frame_release(framecast_frame* frame) {
+  if (!frame || is_inherited(*frame) || frame->references.fetch_sub(1, std::memory_order_acq_rel) != 1)
+    return;
+  if (frame->lender) {
+    fc::Attachment::give_back(*frame);
+  } else {
+    delete frame;
+  }
+}
+
+framecast_result framecast_status(const char* dir, char** json) {
+  return guarded([&] {
+    required(json, "json") = nullptr;
+    const fc::Json status = fc::ask_daemon(fc::client_dirs(dir ? dir : ""), {{"op", "status"}});
+    *json = ::strdup(status.dump().c_str());
+    if (!*json) throw std::bad_alloc();
+    return FRAMECAST_OK;
+  });
+}
+
+void framecast_free(char* text) { std::free(text); }

@@ -1,0 +1,109 @@
+#include "ipc/client/connection.hpp"
+
+#include <sys/socket.h>
+
+#include <cstring>
+
+#include "core/limits.hpp"
+#include "core/text.hpp"
+#include "core/time.hpp"
+#include "ipc/socket_dir.hpp"
+
+namespace fc {
+namespace {
+
+constexpr int kPatienceSeconds = 10;
+constexpr size_t kMaxReplyBytes = size_t{16} << 20;
+
+}  // namespace
+
+std::unique_ptr<Connection> Connection::open(const std::vector<std::string>& dirs) {
+  std::vector<std::string> tried;
+  std::string denied;
+  for (const std::string& dir : dirs) {
+    auto connection = std::make_unique<Connection>();
+    connection->dir_ = dir;
+    const sockaddr_un address = control_address(dir);
+    if (::connect(connection->fd(), reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0) {
+      return connection;
+    }
+    if (errno == EACCES || errno == EPERM) denied = dir;
+    tried.push_back(quote(dir));
+  }
+  if (!denied.empty()) {
+    throw Refusal(FRAMECAST_ERROR_PERMISSION,
+                  "no permission to enter the socket folder " + quote(denied) +
+                      "; join its group (framecast, for the service) and log in again");
+  }
+  throw Refusal(FRAMECAST_ERROR_NO_DAEMON,
+                "no daemon is listening in " + join(tried, " or ") +
+                    "; start framecastd, or name its folder with --dir or FRAMECAST_DIR");
+}
+
+void Connection::send(const Json& request) {
+  const std::string line = to_line(request);
+  if (line.size() > kMaxRequestBytes) {
+    throw Refusal(FRAMECAST_ERROR_LIMIT,
+                  "the request is longer than the limit of " + format_bytes(kMaxRequestBytes));
+  }
+  // One request always fits the socket's buffer. If the daemon has hung up, receive() finds out why.
+  ::send(fd(), line.data(), line.size(), MSG_NOSIGNAL);
+}
+
+void Connection::read_some() {
+  char bytes[16384];
+  iovec part{bytes, sizeof bytes};
+  alignas(cmsghdr) char space[CMSG_SPACE(kMaxFdsInReply * sizeof(int))];
+  msghdr message{nullptr, 0, &part, 1, space, sizeof space};
+  const ssize_t count = ::recvmsg(fd(), &message, MSG_CMSG_CLOEXEC);
+  if (count < 0 && (errno == EAGAIN || errno == EINTR)) return;
+  if (count <= 0) throw Refusal(FRAMECAST_ERROR_NO_DAEMON, "the daemon in " + quote(dir_) + " has gone");
+  for (cmsghdr* header = CMSG_FIRSTHDR(&message); header; header = CMSG_NXTHDR(&message, header)) {
+    if (header->cmsg_level != SOL_SOCKET || header->cmsg_type != SCM_RIGHTS) continue;
+    for (size_t at = 0; at < header->cmsg_len - CMSG_LEN(0); at += sizeof(int)) {
+      int received = -1;
+      std::memcpy(&received, CMSG_DATA(header) + at, sizeof received);
+      fds_.emplace_back(received);
+    }
+  }
+  if (message.msg_flags & MSG_CTRUNC) lost_fds_ = true;
+  input_.append(bytes, count);
+  if (input_.size() > kMaxReplyBytes)
+    throw Refusal(FRAMECAST_ERROR_PROTOCOL, "the daemon's reply has no end");
+}
+
+std::optional<Answer> Connection::receive(int64_t deadline_ns) {
+  size_t end = 0;
+  while ((end = input_.find('\n')) == std::string::npos) {
+    if (poll_until(fd(), POLLIN, deadline_ns) == 0) return std::nullopt;
+    read_some();
+  }
+  const std::string line = input_.substr(0, end);
+  input_.erase(0, end + 1);
+  Answer answer{from_line(line, FRAMECAST_ERROR_PROTOCOL), std::exchange(fds_, {})};
+  if (std::exchange(lost_fds_, false)) {
+    throw Refusal(FRAMECAST_ERROR_SYSTEM,
+                  "this process has run out of descriptors; raise its limit (ulimit -n)");
+  }
+  return answer;
+}
+
+Answer Connection::await() {
+  std::optional<Answer> answer = receive(now_ns() + kPatienceSeconds * kSecond);
+  if (!answer) {
+    throw Refusal(FRAMECAST_ERROR_NO_DAEMON, "the daemon in " + quote(dir_) + " has not answered in " +
+                                                 std::to_string(kPatienceSeconds) + " s");
+  }
+  check_reply(answer->body);
+  return std::move(*answer);
+}
+
+Json ask_daemon(const std::vector<std::string>& dirs, const Json& request) {
+  const auto connection = Connection::open(dirs);
+  connection->send(request);
+  Json body = connection->await().body;
+  body.erase("ok");
+  return body;
+}
+
+}  // namespace fc

@@ -1,0 +1,81 @@
+#include "ipc/client/options.hpp"
+
+#include <charconv>
+#include <locale>
+#include <optional>
+#include <set>
+#include <sstream>
+
+#include "core/text.hpp"
+#include "core/time.hpp"
+#include "ipc/refusal.hpp"
+
+namespace fc {
+namespace {
+
+constexpr int kDefaultBacklog = 4;
+
+[[noreturn]] void refuse_option(const std::string& key, const std::string& value,
+                                const std::string& expected) {
+  throw Refusal(FRAMECAST_ERROR_INVALID, "option " + key + ": " + quote(value) + " is not " + expected);
+}
+
+int parse_count(const std::string& key, const std::string& value, int most) {
+  int count = 0;
+  const char* end = value.data() + value.size();
+  if (std::from_chars(value.data(), end, count).ptr != end || count < 1 || count > most) {
+    refuse_option(key, value, "a whole number from 1 to the limit of " + std::to_string(most));
+  }
+  return count;
+}
+
+int64_t parse_wait(const std::string& value) {
+  if (value == "true") return kNever;
+  if (value == "false") return 0;
+  std::istringstream text(value);
+  text.imbue(std::locale::classic());  // whatever the host program's locale, the decimal mark is a point
+  double seconds = 0;
+  if (!(text >> seconds) || !text.eof() || seconds < 0) {
+    refuse_option("wait", value, "true, false or a number of seconds");
+  }
+  return seconds > 1e9 ? kNever : static_cast<int64_t>(seconds * kSecond);
+}
+
+}  // namespace
+
+SubscriberOptions parse_subscriber_options(const framecast_option* options, size_t count) {
+  SubscriberOptions parsed;
+  std::optional<int> backlog;
+  std::set<std::string> seen;
+  for (size_t i = 0; i < count; ++i) {
+    if (!options || !options[i].key || !options[i].value) {
+      throw Refusal(FRAMECAST_ERROR_INVALID, "option " + std::to_string(i) + " has a null key or value");
+    }
+    const std::string key = options[i].key;
+    const std::string value = options[i].value;
+    if (!seen.insert(key).second)
+      throw Refusal(FRAMECAST_ERROR_INVALID, "option " + quote(key) + " is given twice");
+    if (key == "dir") {
+      parsed.dir = value;
+    } else if (key == "mode") {
+      if (value != "latest" && value != "ordered") refuse_option(key, value, "latest or ordered");
+      parsed.terms.ordered = value == "ordered";
+    } else if (key == "hold") {
+      parsed.terms.hold = parse_count(key, value, kMaxHold);
+    } else if (key == "backlog") {
+      backlog = parse_count(key, value, kMaxBacklog);
+    } else if (key == "wait") {
+      parsed.wait_ns = parse_wait(value);
+    } else {
+      parsed.output[key] = value;
+    }
+  }
+  if (backlog && !parsed.terms.ordered) {
+    throw Refusal(FRAMECAST_ERROR_INVALID,
+                  "option backlog needs mode=ordered: latest keeps only the newest frame");
+  }
+  if (parsed.terms.ordered) parsed.terms.backlog = backlog.value_or(kDefaultBacklog);
+  return parsed;
+}
+
+}  // namespace fc

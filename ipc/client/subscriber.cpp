@@ -1,0 +1,170 @@
+#include "ipc/client/subscriber.hpp"
+
+#include <sys/timerfd.h>
+
+#include <cstdio>
+#include <thread>
+
+#include "core/time.hpp"
+#include "ipc/socket_dir.hpp"
+
+namespace {
+
+constexpr int64_t kRetryDelay = 100 * fc::kMillisecond;
+constexpr int64_t kRetryDelayAfterRefusal = 500 * fc::kMillisecond;
+
+framecast_state make_state(const std::string& name, const std::string& reason_code,
+                           const std::string& reason) {
+  framecast_state state{sizeof state};
+  std::snprintf(state.name, sizeof state.name, "%s", name.c_str());
+  std::snprintf(state.reason_code, sizeof state.reason_code, "%s", reason_code.c_str());
+  std::snprintf(state.reason, sizeof state.reason, "%s", reason.c_str());
+  return state;
+}
+
+}  // namespace
+
+framecast_subscriber::framecast_subscriber(std::string stream, fc::SubscriberOptions options)
+    : stream_(std::move(stream)),
+      options_(std::move(options)),
+      retry_timer_(fc::UniqueFd::checked(::timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC), "timerfd_create")) {
+  for (const int member : {interrupt_.fd(), ready_.fd(), retry_timer_.get()}) poll_set_.add(member);
+  const int64_t start = fc::now_ns();
+  while (!attachment_) {
+    try {
+      auto connection = ask_to_attach(fc::client_dirs(options_.dir));
+      const fc::Answer answer = connection->await();
+      dir_ = connection->dir();
+      attach(std::move(connection), answer);
+    } catch (const fc::Refusal& refusal) {
+      if (refusal.code() != FRAMECAST_ERROR_NO_DAEMON || fc::now_ns() - start >= options_.wait_ns) throw;
+      std::this_thread::sleep_for(std::chrono::nanoseconds(kRetryDelay / 2));
+    }
+  }
+}
+
+std::unique_ptr<fc::Connection> framecast_subscriber::ask_to_attach(
+    const std::vector<std::string>& dirs) const {
+  auto connection = fc::Connection::open(dirs);
+  fc::Json request = {{"op", "attach"},
+                      {"protocol", fc::kProtocolVersion},
+                      {"version", FRAMECAST_VERSION},
+                      {"process", program_invocation_short_name},
+                      {"stream", stream_},
+                      {"mode", options_.terms.ordered ? "ordered" : "latest"},
+                      {"hold", options_.terms.hold},
+                      {"output", options_.output}};
+  if (options_.terms.ordered) request["backlog"] = options_.terms.backlog;
+  connection->send(request);
+  return connection;
+}
+
+void framecast_subscriber::attach(std::unique_ptr<fc::Connection> connection, const fc::Answer& answer) {
+  auto attachment = std::make_shared<fc::Attachment>(std::move(connection), answer, options_.terms);
+  fc::ZmqSocket handles(context_, ZMQ_SUB);
+  handles.set(ZMQ_RCVHWM, 16);
+  handles.set_bytes(ZMQ_SUBSCRIBE, answer.body.at("topic").get<std::string>());
+  if (zmq_connect(handles.get(), fc::frames_endpoint(dir_).c_str()) != 0) fc::throw_errno("zmq_connect");
+  poll_set_.add(handles.fd());
+  poll_set_.add(attachment->fd());
+  handles_fd_ = handles.fd();
+  handles_ = std::move(handles);
+  attachment_ = std::move(attachment);
+  set_ready(true);  // ZeroMQ signals nothing until it has once been read empty
+}
+
+void framecast_subscriber::detach() {
+  poll_set_.remove(std::exchange(handles_fd_, -1));
+  poll_set_.remove(attachment_->fd());
+  handles_.reset();
+  attachment_.reset();
+  set_ready(false);
+  retry_in(kRetryDelay);
+}
+
+// Also clears the timer. 0 stops it.
+void framecast_subscriber::retry_in(int64_t delay_ns) {
+  const itimerspec time{{}, fc::to_timespec(delay_ns)};
+  ::timerfd_settime(retry_timer_.get(), 0, &time, nullptr);
+}
+
+// One step towards being attached again. Never waits.
+void framecast_subscriber::reconnect() {
+  std::string refusal;
+  try {
+    if (!attaching_) {
+      attaching_ = ask_to_attach({dir_});
+      poll_set_.add(attaching_->fd());
+      retry_in(0);
+      return;
+    }
+    const std::optional<fc::Answer> answer = attaching_->receive(0);
+    if (!answer) return;
+    poll_set_.remove(attaching_->fd());
+    fc::check_reply(answer->body);
+    attach(std::move(attaching_), *answer);
+  } catch (const std::exception& error) {
+    const auto* known = dynamic_cast<const fc::Refusal*>(&error);
+    if (!known || known->code() != FRAMECAST_ERROR_NO_DAEMON) refusal = error.what();
+    attaching_.reset();
+    retry_in(refusal.empty() ? kRetryDelay : kRetryDelayAfterRefusal);
+  }
+  const std::lock_guard lock(refusal_mutex_);
+  refusal_ = refusal;
+}
+
+void framecast_subscriber::set_ready(bool ready) {
+  if (ready == std::exchange(is_ready_, ready)) return;
+  if (ready) {
+    ready_.set();
+  } else {
+    ready_.clear();
+  }
+}
+
+framecast_frame* framecast_subscriber::take() {
+  // Handles only wake us: `head` is the truth. Draining them first means that a later frame wakes us again.
+  char ignored = 0;
+  while (zmq_recv(handles_->get(), &ignored, 0, ZMQ_DONTWAIT) >= 0 || errno == EINTR) continue;
+  // What a dead daemon left is still next in order, but it is not the latest picture.
+  framecast_frame* frame = attachment_->hung_up() && !options_.terms.ordered ? nullptr : attachment_->take();
+  if (!frame && attachment_->hung_up()) {
+    detach();
+  } else {
+    set_ready(attachment_->has_frame());
+  }
+  return frame;
+}
+
+framecast_result framecast_subscriber::next(int64_t deadline_ns, framecast_frame** frame) {
+  if (attachment_ && !attachment_->has_free_hold()) {
+    throw fc::Refusal(FRAMECAST_ERROR_HOLD,
+                      "all " + std::to_string(options_.terms.hold) +
+                          " holds are in use; release a frame, or raise the option hold");
+  }
+  for (int64_t wait_until = 0;; wait_until = is_ready_ ? 0 : deadline_ns) {
+    const int control = attachment_ ? attachment_->fd() : attaching_ ? attaching_->fd() : retry_timer_.get();
+    pollfd fds[] = {{interrupt_.fd(), POLLIN, 0}, {control, POLLIN, 0}, {handles_fd_, POLLIN, 0}};
+    fc::poll_until(fds, std::size(fds), wait_until);
+    if (fds[0].revents != 0 && interrupt_.clear()) return FRAMECAST_INTERRUPTED;
+    if (fds[1].revents != 0 && attachment_) {
+      attachment_->receive(0);
+    } else if (fds[1].revents != 0) {
+      reconnect();
+    }
+    if (attachment_ && (*frame = take()) != nullptr) return FRAMECAST_OK;
+    if (fc::now_ns() >= deadline_ns) return FRAMECAST_TIMEOUT;
+  }
+}
+
+framecast_state framecast_subscriber::state() const {
+  try {
+    const fc::Json state = fc::ask_daemon({dir_}, {{"op", "state"}, {"stream", stream_}});
+    const std::lock_guard lock(refusal_mutex_);
+    if (!refusal_.empty()) return make_state("disconnected", "refused", refusal_);
+    return make_state(state.at("state"), state.at("reason_code"), state.at("reason"));
+  } catch (const fc::Refusal& refusal) {
+    const bool absent = refusal.code() == FRAMECAST_ERROR_NO_DAEMON;
+    return make_state("disconnected", absent ? "no_daemon" : "refused", refusal.what());
+  }
+}

@@ -1,0 +1,72 @@
+#include "ipc/ring/reader.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "ipc/refusal.hpp"
+
+namespace fc {
+namespace {
+
+bool lies_within(const framecast_frame_info& info, size_t buffer_bytes) {
+  if (info.size > buffer_bytes || info.plane_count == 0 || info.plane_count > FRAMECAST_MAX_PLANES)
+    return false;
+  if (std::memchr(info.format, 0, sizeof info.format) == nullptr) return false;
+  return std::all_of(info.planes, info.planes + info.plane_count, [&](const framecast_plane& plane) {
+    return plane.rows > 0 && plane.row_bytes <= plane.stride && plane.offset <= info.size &&
+           uint64_t{plane.stride} * plane.rows <= info.size - plane.offset;
+  });
+}
+
+}  // namespace
+
+RingReader::RingReader(const RingHeader& header, LeasePage& page, ReaderTerms terms)
+    : header_(header), page_(page), terms_(terms) {
+  if (header.magic != kRingMagic || header.version != kRingVersion) {
+    throw Refusal(FRAMECAST_ERROR_PROTOCOL,
+                  "the daemon's frame ring has a layout that this library cannot read");
+  }
+  next_ = std::max({uint64_t{1}, header.head.load(std::memory_order_acquire),
+                    header.fresh.load(std::memory_order_acquire)});
+  page_.last_sequence.store(next_ - 1, std::memory_order_relaxed);
+}
+
+// The sequence to try, or 0.
+uint64_t RingReader::wanted() const {
+  const uint64_t head = header_.head.load(std::memory_order_acquire);
+  if (head < next_ || head <= gone_through_) return 0;
+  if (!terms_.ordered) return head >= header_.fresh.load(std::memory_order_acquire) ? head : 0;
+  return std::max({next_, gone_through_ + 1, head - std::min<uint64_t>(head, terms_.backlog) + 1});
+}
+
+std::optional<RingReader::Lease> RingReader::lease(int word) {
+  while (const uint64_t sequence = wanted()) {
+    const uint32_t slot = header_.index[sequence % kIndexSize].load(std::memory_order_acquire);
+    if (slot < kMaxSlots) {
+      page_.words[word].store(slot + 1, std::memory_order_release);
+      full_fence();
+      if (header_.slots[slot].gen.load(std::memory_order_acquire) == sequence) {
+        return Lease{slot, sequence, buffer_id(slot)};
+      }
+      release(word);
+    }
+    gone_through_ = sequence;
+  }
+  return std::nullopt;
+}
+
+framecast_frame_info RingReader::accept(const Lease& lease, size_t buffer_bytes) {
+  framecast_frame_info info = header_.slots[lease.slot].info;
+  info.struct_size = sizeof info;
+  info.skipped = lease.sequence - next_;
+  next_ = lease.sequence + 1;
+  skipped_ += info.skipped;
+  page_.last_sequence.store(lease.sequence, std::memory_order_relaxed);
+  page_.skipped.store(skipped_, std::memory_order_relaxed);
+  if (!lies_within(info, buffer_bytes)) {
+    throw Refusal(FRAMECAST_ERROR_PROTOCOL, "the daemon described a frame that does not fit its buffer");
+  }
+  return info;
+}
+
+}  // namespace fc

@@ -1,0 +1,45 @@
+// A subscriber's end of a frame ring: which frame comes next, and its lease.
+#pragma once
+
+#include <optional>
+
+#include "ipc/ring/layout.hpp"
+
+namespace fc {
+
+// Borrows both mappings. release() is safe in any thread; the rest take one caller at a time.
+class RingReader {
+ public:
+  struct Lease {
+    uint32_t slot;
+    uint64_t sequence, buffer_id;
+  };
+
+  // Throws Refusal if `header` is not a ring that this library can read.
+  RingReader(const RingHeader& header, LeasePage& page, ReaderTerms terms);
+
+  bool has_frame() const { return wanted() != 0; }
+
+  // Leases the next frame in lease word `word`, which must be free.
+  std::optional<Lease> lease(int word);
+  // Moves past the leased frame and describes it. Throws Refusal unless it lies within `buffer_bytes`.
+  framecast_frame_info accept(const Lease& lease, size_t buffer_bytes);
+  void release(int word) { page_.words[word].store(0, std::memory_order_release); }
+
+  uint64_t buffers_version() const { return header_.buffers_version.load(std::memory_order_acquire); }
+  uint64_t buffer_id(uint32_t slot) const {
+    return header_.slots[slot].buffer_id.load(std::memory_order_relaxed);
+  }
+
+ private:
+  uint64_t wanted() const;
+
+  const RingHeader& header_;
+  LeasePage& page_;
+  const ReaderTerms terms_;
+  uint64_t next_ = 1;          // the first sequence not yet returned or counted as skipped
+  uint64_t gone_through_ = 0;  // the last sequence found retired
+  uint64_t skipped_ = 0;
+};
+
+}  // namespace fc

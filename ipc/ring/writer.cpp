@@ -1,0 +1,184 @@
+#include "ipc/ring/writer.hpp"
+
+#include <algorithm>
+#include <random>
+#include <stdexcept>
+
+namespace fc {
+namespace {
+
+uint64_t next_buffer_id() {
+  static std::atomic<uint64_t> last{0};
+  return ++last;
+}
+
+// Not 0, and exact as a JSON number in any language.
+uint64_t random_epoch() {
+  std::random_device device;
+  return std::uniform_int_distribution<uint64_t>(1, (uint64_t{1} << 53) - 1)(device);
+}
+
+}  // namespace
+
+FrameBuffer::FrameBuffer(size_t bytes)
+    : id(next_buffer_id()),
+      memory("framecast-frame", bytes, SharedMemory::Peers::kRead, SharedMemory::Pages::kCommitted) {}
+
+RingMember::RingMember(ReaderTerms reader_terms)
+    : terms(reader_terms),
+      memory("framecast-leases", sizeof(LeasePage), SharedMemory::Peers::kWrite,
+             SharedMemory::Pages::kCommitted) {}
+
+RingWriter::RingWriter()
+    : memory_("framecast-ring", sizeof(RingHeader), SharedMemory::Peers::kRead, SharedMemory::Pages::kSparse),
+      header_(*reinterpret_cast<RingHeader*>(memory_.data())),
+      epoch_(random_epoch()) {
+  header_.magic = kRingMagic;
+  header_.version = kRingVersion;
+  header_.epoch = epoch_;
+  header_.fresh.store(1, std::memory_order_release);
+}
+
+uint64_t RingWriter::head() const {
+  const std::lock_guard lock(mutex_);
+  return head_;
+}
+
+// A retired frame is never restored. Marking a slot, finding it leased and restoring it would let one
+// reader's lease make another reader miss that frame.
+void RingWriter::retire_through(uint64_t sequence) {
+  for (size_t slot = 0; slot < books_.size(); ++slot) {
+    if (books_[slot].sequence == 0 || books_[slot].sequence > sequence) continue;
+    books_[slot].sequence = 0;
+    header_.slots[slot].gen.store(0, std::memory_order_relaxed);
+  }
+}
+
+// Each word is read once, so a member pins at most `hold` slots however it changes its page.
+void RingWriter::read_leases() {
+  full_fence();
+  for (Book& book : books_) book.leased = false;
+  for (const auto& member : members_) {
+    for (int i = 0; i < member->terms.hold; ++i) {
+      const uint32_t slot = member->page().words[i].load(std::memory_order_acquire) - 1;
+      if (slot < books_.size()) books_[slot].leased = true;
+    }
+  }
+}
+
+int RingWriter::longest_backlog() const {
+  int longest = 1;
+  for (const auto& member : members_) longest = std::max(longest, member->terms.backlog);
+  return longest;
+}
+
+std::optional<RingWriter::Loan> RingWriter::begin() {
+  const std::lock_guard lock(mutex_);
+  retire_through(head_ - std::min<uint64_t>(head_, longest_backlog()));
+  read_leases();
+  // The lowest slot, so that prompt readers keep meeting the same few buffers.
+  for (uint32_t slot = 0; slot < books_.size(); ++slot) {
+    const Book& book = books_[slot];
+    if (!book.usable || book.sequence != 0 || book.leased) continue;
+    writing_ = slot;
+    return Loan{slot, book.buffer};
+  }
+  return std::nullopt;
+}
+
+void RingWriter::commit(const Loan& loan, framecast_frame_info& info) {
+  const std::lock_guard lock(mutex_);
+  writing_.reset();
+  info.epoch = epoch_;
+  info.sequence = books_[loan.slot].sequence = ++head_;
+  header_.slots[loan.slot].info = info;
+  header_.slots[loan.slot].gen.store(head_, std::memory_order_release);
+  header_.index[head_ % kIndexSize].store(loan.slot, std::memory_order_release);
+  header_.head.store(head_, std::memory_order_release);
+}
+
+void RingWriter::pause() {
+  const std::lock_guard lock(mutex_);
+  writing_.reset();
+  header_.fresh.store(head_ + 1, std::memory_order_release);
+  if (members_.empty()) retire_through(head_);
+}
+
+size_t RingWriter::slots_needed(const ReaderTerms* newcomer) const {
+  const std::lock_guard lock(mutex_);
+  size_t holds = newcomer ? newcomer->hold : 0;
+  for (const auto& member : members_) holds += member->terms.hold;
+  return 1 + std::max(longest_backlog(), newcomer ? newcomer->backlog : 1) + holds;
+}
+
+size_t RingWriter::usable_slots() const {
+  const std::lock_guard lock(mutex_);
+  return std::count_if(books_.begin(), books_.end(), [](const Book& book) { return book.usable; });
+}
+
+void RingWriter::add_buffers(const FrameBuffers& buffers) {
+  const std::lock_guard lock(mutex_);
+  size_t slot = 0;
+  for (const auto& buffer : buffers) {
+    while (slot < books_.size() && books_[slot].buffer) ++slot;
+    if (slot == kMaxSlots) throw std::length_error("the frame ring has no slot left");
+    if (slot == books_.size()) books_.emplace_back();
+    books_[slot] = {buffer, 0, true};
+    header_.slots[slot].buffer_id.store(buffer->id, std::memory_order_release);
+  }
+}
+
+void RingWriter::add_member(std::shared_ptr<const RingMember> member) {
+  const std::lock_guard lock(mutex_);
+  members_.push_back(std::move(member));
+}
+
+void RingWriter::remove_member(const RingMember& member) {
+  const std::lock_guard lock(mutex_);
+  const auto same = [&](const auto& entry) { return entry.get() == &member; };
+  members_.erase(std::remove_if(members_.begin(), members_.end(), same), members_.end());
+}
+
+void RingWriter::shrink_to(size_t keep) {
+  const std::lock_guard lock(mutex_);
+  for (Book& book : books_) {
+    if (!book.usable) continue;
+    book.usable = keep > 0;
+    if (keep > 0) --keep;
+  }
+}
+
+void RingWriter::sweep() {
+  FrameBuffers freed;  // outlives the lock: unmapping is slow
+  const std::lock_guard lock(mutex_);
+  read_leases();
+  for (uint32_t slot = 0; slot < books_.size(); ++slot) {
+    Book& book = books_[slot];
+    if (!book.buffer || book.usable || book.sequence != 0 || book.leased || writing_ == slot) continue;
+    freed.push_back(std::move(book.buffer));
+    header_.slots[slot].buffer_id.store(0, std::memory_order_relaxed);
+    header_.buffers_version.store(++buffers_version_, std::memory_order_release);
+  }
+  while (!books_.empty() && !books_.back().buffer) books_.pop_back();
+}
+
+std::vector<RingWriter::SlotBuffer> RingWriter::buffers(size_t most) const {
+  const std::lock_guard lock(mutex_);
+  std::vector<SlotBuffer> found;
+  for (uint32_t slot = 0; slot < books_.size() && found.size() < most; ++slot) {
+    const Book& book = books_[slot];
+    if (book.usable) found.push_back({slot, book.buffer->id, book.buffer->memory.fd()});
+  }
+  return found;
+}
+
+std::optional<RingWriter::SlotBuffer> RingWriter::find_buffer(uint64_t id) const {
+  const std::lock_guard lock(mutex_);
+  for (uint32_t slot = 0; slot < books_.size(); ++slot) {
+    const auto& buffer = books_[slot].buffer;
+    if (buffer && buffer->id == id) return SlotBuffer{slot, id, buffer->memory.fd()};
+  }
+  return std::nullopt;
+}
+
+}  // namespace fc

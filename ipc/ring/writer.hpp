@@ -1,0 +1,101 @@
+// The daemon's end of a frame ring: which slot may be written, and which buffers may go.
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <vector>
+
+#include "ipc/ring/layout.hpp"
+#include "ipc/ring/shared_memory.hpp"
+
+namespace fc {
+
+// The pixels of one slot.
+struct FrameBuffer {
+  explicit FrameBuffer(size_t bytes);
+
+  const uint64_t id;
+  const SharedMemory memory;
+  // The GPU's address for `memory`, if it is registered. Declared last, so that it is undone first.
+  std::shared_ptr<uint8_t> device_view;
+};
+using FrameBuffers = std::vector<std::shared_ptr<FrameBuffer>>;
+
+// One subscriber, as the daemon knows it.
+struct RingMember {
+  explicit RingMember(ReaderTerms reader_terms);
+  const LeasePage& page() const { return *reinterpret_cast<const LeasePage*>(memory.data()); }
+
+  const ReaderTerms terms;
+  const SharedMemory memory;
+};
+
+// Any thread may call any method, but only one may write frames. The lock is never held across a system call,
+// so that no subscriber's coming or going delays a frame. Decisions rest on private books alone.
+class RingWriter {
+ public:
+  // A slot to write. Unless it is committed, the next begin() takes it back.
+  struct Loan {
+    uint32_t slot = 0;
+    std::shared_ptr<FrameBuffer> buffer;
+  };
+  struct SlotBuffer {
+    uint32_t slot;
+    uint64_t id;
+    SharedFd fd;
+  };
+
+  RingWriter();
+
+  uint64_t epoch() const { return epoch_; }
+  const SharedFd& header_fd() const { return memory_.fd(); }
+  uint64_t head() const;
+
+  // Empty only if the ring has fewer buffers than slots_needed().
+  std::optional<Loan> begin();
+  // Fills in the epoch and sequence of `info`, and makes the frame visible.
+  void commit(const Loan& loan, framecast_frame_info& info);
+  // The stream has stopped: what it holds now is no longer the latest picture.
+  void pause();
+
+  // With the present members, and `newcomer` if given.
+  size_t slots_needed(const ReaderTerms* newcomer = nullptr) const;
+  size_t usable_slots() const;
+
+  // The ring must have its buffers before the member that needs them.
+  void add_buffers(const FrameBuffers& buffers);
+  void add_member(std::shared_ptr<const RingMember> member);
+  void remove_member(const RingMember& member);
+  // Stops writing to all but `keep` buffers. Each goes in a later sweep().
+  void shrink_to(size_t keep);
+  // Frees those buffers that no one can read any more.
+  void sweep();
+
+  std::vector<SlotBuffer> buffers(size_t most) const;
+  std::optional<SlotBuffer> find_buffer(uint64_t id) const;
+
+ private:
+  struct Book {
+    std::shared_ptr<FrameBuffer> buffer;
+    uint64_t sequence = 0;  // 0: retired
+    bool usable = false;
+    bool leased = false;  // as of the last read_leases()
+  };
+
+  void retire_through(uint64_t sequence);
+  void read_leases();
+  int longest_backlog() const;
+
+  const SharedMemory memory_;
+  RingHeader& header_;
+  const uint64_t epoch_;
+  mutable std::mutex mutex_;
+  std::vector<Book> books_;
+  std::vector<std::shared_ptr<const RingMember>> members_;
+  uint64_t head_ = 0;
+  uint64_t buffers_version_ = 0;
+  std::optional<uint32_t> writing_;
+};
+
+}  // namespace fc
