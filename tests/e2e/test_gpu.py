@@ -1,0 +1,108 @@
+"""The CUDA back end through the daemon. Only pinned memory is used, never managed.
+
+FRAMECAST_GPU_SECONDS sets the length of the long run. FRAMECAST_DAEMON_WRAPPER is a command to put in front
+of the daemon in the short runs, such as `compute-sanitizer --error-exitcode 1`.
+"""
+
+import ctypes
+import os
+import shlex
+
+import pytest
+
+from support.machine import PATIENCE, need
+from support.pictures import distance, noise, save_clip, to_rgba
+from support.programs import FRAMECASTD, Probe, flawless
+
+CUDA = "backend: cuda\nmemory: pinned\n"
+
+# A prime, so that a slot or an input buffer left over from an earlier lap holds the wrong frame.
+CLIP_FRAMES = 7
+
+
+def has_gpu():
+    try:
+        return ctypes.CDLL("libcuda.so.1").cuInit(0) == 0
+    except OSError:
+        return False
+
+
+@pytest.fixture(autouse=True)
+def gpu():
+    need(has_gpu(), "gpu", "CUDA finds no device")
+    need(b".nv_fatbin" in FRAMECASTD.read_bytes(), "gpu", "framecastd was built without CUDA")
+
+
+def cameras_yaml(cameras):
+    return "cameras:\n" + "".join(
+        f"  {name}: {{file: {name}.uyvy, format: uyvy, fps: 60, {keys}}}\n" for name, keys in cameras.items()
+    )
+
+
+def convert_on_cpu(machine, start_daemon, cameras):
+    """Saves NAME.rgba for each camera: every frame of its clip, as the CPU back end gives it."""
+    daemon = start_daemon("backend: cpu\n" + cameras_yaml(cameras))
+    for name in cameras:
+        probe = daemon.subscribe(name, mode="ordered", backlog=2 * CLIP_FRAMES)
+        frames = {}
+        while len(frames) < CLIP_FRAMES:
+            frame = probe.next()
+            if frame.driver_sequence % CLIP_FRAMES not in frames:
+                frames[frame.driver_sequence % CLIP_FRAMES] = probe.pixels(frame)
+            probe.release(frame)
+        probe.close()
+        assert len(set(frames.values())) == CLIP_FRAMES
+        (machine.folder / f"{name}.rgba").write_bytes(b"".join(frames[index] for index in range(CLIP_FRAMES)))
+    daemon.stop()
+
+
+def watch_all(machine, cameras, count):
+    probes = {name: Probe(machine).expect(machine.folder / f"{name}.rgba") for name in cameras}
+    for name, probe in probes.items():
+        probe.start_subscribing(name, mode="ordered", backlog=16)
+        probe.start_watching(count)
+    for probe in probes.values():
+        probe.reply()
+    return {name: probe.reply(count / 60 + 2 * PATIENCE) for name, probe in probes.items()}
+
+
+def test_four_1080p60_cameras_lose_nothing_and_equal_the_cpu(machine, start_daemon):
+    count = round(60 * float(os.environ.get("FRAMECAST_GPU_SECONDS", "60")))
+    cameras = {f"cam{index}": "size: 1920x1080" for index in range(4)}
+    for seed, name in enumerate(cameras):
+        save_clip(machine.folder / f"{name}.uyvy", noise(CLIP_FRAMES, 1920, 1080, seed))
+    convert_on_cpu(machine, start_daemon, cameras)
+
+    daemon = start_daemon(CUDA + cameras_yaml(cameras))
+    seen = watch_all(machine, cameras, count)
+    status = daemon.status()
+    print(
+        status["memory_plan"], seen, {name: camera["dropped"] for name, camera in status["cameras"].items()}
+    )
+    assert status["backend"] == "cuda"
+    assert status["memory_plan"] in ("pinned-to-registered", "pinned-to-pinned")
+    assert seen == dict.fromkeys(cameras, flawless(count))
+    daemon.stop()
+
+
+@pytest.mark.parametrize("io", ["mmap", "userptr"])
+def test_short_run_with_padded_rows_equals_the_cpu(machine, start_daemon, io):
+    shapes = {"pal": (720, 576, 1472), "ragged": (322, 41, 652)}
+    cameras = {}
+    for name, (width, height, stride) in shapes.items():
+        save_clip(machine.folder / f"{name}.uyvy", noise(CLIP_FRAMES, width, height), stride)
+        cameras[name] = f"size: {width}x{height}, stride: {stride}, io: {io}"
+    convert_on_cpu(machine, start_daemon, cameras)
+    standard = to_rgba(noise(CLIP_FRAMES, 720, 576), "bt601", "limited")
+    assert distance((machine.folder / "pal.rgba").read_bytes(), standard) <= 1
+
+    daemon = start_daemon(
+        CUDA + cameras_yaml(cameras), shlex.split(os.environ.get("FRAMECAST_DAEMON_WRAPPER", ""))
+    )
+    # A sanitizer makes the daemon miss frames, so only the bytes are judged.
+    for seen in watch_all(machine, cameras, 60).values():
+        assert (seen["frames"], seen["wrong"], seen["miscounted"]) == (60, 0, 0)
+    status = daemon.status()
+    assert (status["backend"], status["cameras"]["pal"]["io"]) == ("cuda", io)
+    daemon.stop()
+    print(daemon.process.stdout)

@@ -1,0 +1,39 @@
+"""Makes `machine` a QEMU guest with four fresh vivid cameras, so a test here reads like one in tests/e2e."""
+
+import os
+import platform
+import shutil
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+import pytest
+
+from support.guest import Guest, VirtualMachine
+from support.machine import need
+
+TOOLS = ["qemu-system-x86_64", "busybox", "cpio", "modprobe", "v4l2-ctl", "apt-get", "/lib/systemd/systemd"]
+
+
+@pytest.fixture(scope="session")
+def virtual_machine() -> Iterator[VirtualMachine]:
+    need(platform.machine() == "x86_64", "vivid", "the guest runs this machine's programs, and is x86-64")
+    need(platform.freedesktop_os_release()["ID"] == "debian", "vivid", "the guest needs Debian's kernel")
+    missing = [tool for tool in TOOLS if not shutil.which(tool, path=f"{os.environ['PATH']}:/usr/sbin:/sbin")]
+    need(not missing, "vivid", f"these are not installed: {', '.join(missing)}")
+    with tempfile.TemporaryDirectory(prefix="fc-", dir="/tmp") as shared:
+        vm = VirtualMachine(Path(shared))
+        try:
+            vm.wait_until_up()
+            yield vm
+        finally:
+            vm.shut_down()
+
+
+@pytest.fixture
+def machine(virtual_machine: VirtualMachine) -> Iterator[Guest]:
+    with tempfile.TemporaryDirectory(prefix="test-", dir=virtual_machine.shared) as folder:
+        guest = Guest(virtual_machine, Path(folder))
+        guest.reload_vivid()
+        yield guest
+        guest.close()
