@@ -1,0 +1,65 @@
+#!/usr/bin/env bash
+# Usage: scripts/setup.sh [GROUP...]
+# Installs what is missing on Debian or Ubuntu. The CUDA toolkit is optional, and is never installed.
+#   build    the compiler and libraries (the default)
+#   test     the test libraries, and Python tools in build/venv
+#   vivid    QEMU, for tests on real V4L2 devices
+#   aarch64  the cross compiler and emulator
+#   lint     the linters
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+packages=()
+want_venv=false
+for group in "${@:-build}"; do
+  case $group in
+    build)
+      packages+=(cmake g++ ninja-build pkg-config libcli11-dev libpng-dev libspdlog-dev libsystemd-dev
+        libv4l-dev libyaml-cpp-dev libzmq3-dev nlohmann-json3-dev)
+      ;;
+    test)
+      packages+=(ccache ffmpeg libbenchmark-dev libgmock-dev libgtest-dev libyuv-dev python3-venv)
+      want_venv=true
+      ;;
+    vivid)
+      # The guest boots Debian's amd64 kernel on this machine's files. Elsewhere its tests skip.
+      if [[ $(uname -m) == x86_64 ]] && grep -qx ID=debian /etc/os-release; then
+        packages+=(busybox-static cpio kmod qemu-system-x86 systemd v4l-utils)
+      fi
+      ;;
+    aarch64)
+      [[ $(uname -m) == aarch64 ]] || packages+=(g++-aarch64-linux-gnu googletest qemu-user)
+      ;;
+    lint)
+      packages+=(clang-format clang-tidy python3-venv shellcheck)
+      want_venv=true
+      ;;
+    *)
+      sed -n '2,/^set /s/^# //p' scripts/setup.sh >&2
+      exit 2
+      ;;
+  esac
+done
+
+if command -v apt-get >/dev/null; then
+  missing=()
+  for package in "${packages[@]}"; do
+    [[ $(dpkg-query -W -f '${Status}' "$package" 2>/dev/null) == *"ok installed"* ]] || missing+=("$package")
+  done
+  if ((${#missing[@]})); then
+    echo "Installing: ${missing[*]}"
+    as_root=(env DEBIAN_FRONTEND=noninteractive)
+    ((EUID == 0)) || as_root=(sudo "${as_root[@]}")
+    # One unreachable third-party source fails the update, yet rarely the install.
+    "${as_root[@]}" apt-get update -q || echo "apt-get update failed; trying with the lists that there are" >&2
+    "${as_root[@]}" apt-get install -q -y --no-install-recommends "${missing[@]}"
+  fi
+else
+  echo "There is no apt-get here. Going on as if these were installed: ${packages[*]}" >&2
+fi
+
+if $want_venv && ! cmp -s tests/requirements.txt build/venv/requirements.txt; then
+  python3 -m venv build/venv
+  build/venv/bin/pip install -q --disable-pip-version-check -r tests/requirements.txt
+  cp tests/requirements.txt build/venv/
+fi

@@ -1,0 +1,104 @@
+#!/usr/bin/env bash
+# Usage: scripts/test.sh [--quick | STAGE...]
+# Installs what is missing, builds and tests. With no argument it runs every stage; --quick is unit and e2e.
+#   build    programs, tests and benchmarks; warnings are errors if CI is set
+#   unit     the GoogleTest programs; those that need a GPU skip without one
+#   e2e      the built programs, as processes
+#   vivid    capture from real V4L2 devices, in QEMU; skips except on amd64 Debian
+#   aarch64  the NEON kernels, under qemu-user
+#   lint     scripts/lint.sh
+# FRAMECAST_BUILD names the build folder (default: build). FRAMECAST_REQUIRE=gpu,vivid makes those skips fail.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+FRAMECAST_BUILD=$(realpath -m "${FRAMECAST_BUILD:-build}")
+export FRAMECAST_BUILD
+
+# A stage is a function stage_NAME and a row here, which names the groups that it needs from setup.sh.
+all_stages=(build unit e2e vivid aarch64 lint)
+declare -A setup_groups=(
+  [build]="build test"
+  [unit]="build test"
+  [e2e]="build test"
+  [vivid]="build test vivid"
+  [aarch64]="build aarch64"
+  [lint]="build test aarch64 lint"
+)
+
+built=false
+stage_build() {
+  if $built; then return; fi
+  local werror=OFF
+  [[ -z ${CI:-} ]] || werror=ON
+  cmake --preset test -B "$FRAMECAST_BUILD" -DFRAMECAST_WERROR=$werror \
+    -DCMAKE_CXX_COMPILER_LAUNCHER=ccache -DCMAKE_CUDA_COMPILER_LAUNCHER=ccache
+  cmake --build "$FRAMECAST_BUILD" -j "$(nproc)"
+  built=true
+}
+
+stage_unit() {
+  stage_build
+  ctest --test-dir "$FRAMECAST_BUILD" -j "$(nproc)" --output-on-failure --no-tests=error
+}
+
+stage_e2e() {
+  stage_build
+  build/venv/bin/pytest tests/e2e
+}
+
+stage_vivid() {
+  stage_build
+  build/venv/bin/pytest tests/vivid
+}
+
+stage_aarch64() {
+  if [[ $(uname -m) == aarch64 ]]; then
+    echo "Skipped: on this machine the unit stage runs NEON itself."
+  else
+    scripts/test-aarch64.sh
+  fi
+}
+
+stage_lint() { scripts/lint.sh; }
+
+usage() { sed -n '2,/^set /s/^# //p' scripts/test.sh; }
+
+stages=()
+for argument in "$@"; do
+  case $argument in
+    -h | --help) usage && exit ;;
+    --quick) stages+=(build unit e2e) ;;
+    *)
+      if [[ -z $argument || -z ${setup_groups[$argument]:-} ]]; then
+        echo "There is no stage '$argument'." >&2
+        usage >&2
+        exit 2
+      fi
+      stages+=("$argument")
+      ;;
+  esac
+done
+((${#stages[@]})) || stages=("${all_stages[@]}")
+
+groups=()
+for stage in "${stages[@]}"; do
+  read -ra needed <<<"${setup_groups[$stage]}"
+  groups+=("${needed[@]}")
+done
+mapfile -t groups < <(printf '%s\n' "${groups[@]}" | sort -u)
+scripts/setup.sh "${groups[@]}"
+
+# The driver's node on a PC, on a Jetson and under WSL.
+if [[ ! -e /dev/nvidiactl && ! -e /dev/nvmap && ! -e /dev/dxg ]]; then
+  echo "No NVIDIA GPU here: conversion is tested on the CPU, and GPU tests show as skipped."
+fi
+
+passed=()
+trap 'printf "\n== Stage %s FAILED. To run it alone: scripts/test.sh %s\n" "$stage" "$stage" >&2' EXIT
+for stage in "${stages[@]}"; do
+  printf '\n== %s\n' "$stage"
+  started=$SECONDS
+  "stage_$stage"
+  passed+=("$stage ($((SECONDS - started)) s)")
+done
+trap - EXIT
+printf '\n== Passed: %s\n' "${passed[*]}"
