@@ -192,6 +192,23 @@ class TreeBuilder : public YAML::EventHandler {
   int last_line_ = 1;
 };
 
+// yaml-cpp scans a whole bracketed value before its first event: 240 MB for a file of nothing but '['.
+// This count ignores quoting, so it leaves wide slack, and TreeBuilder enforces the exact limit.
+void refuse_runaway_brackets(const std::string& text) {
+  constexpr int kSlack = 1000;
+  int depth = 0, line = 1;
+  bool in_comment = false;
+  char previous = '\n';
+  for (const char c : text) {
+    if (c == '\n') ++line;
+    in_comment = c != '\n' && (in_comment || (c == '#' && (previous == ' ' || previous == '\n')));
+    previous = c;
+    if (in_comment) continue;
+    if ((c == ']' || c == '}') && depth > 0) --depth;
+    if ((c == '[' || c == '{') && ++depth > kMaxConfigDepth + kSlack) throw Fault({line}, too_deep());
+  }
+}
+
 [[noreturn]] void throw_syntax_fault(const YAML::Exception& error, const TreeBuilder& builder) {
   namespace message = YAML::ErrorMsg;
   const auto is = [&](const char* known) { return error.msg.rfind(known, 0) == 0; };
@@ -214,6 +231,7 @@ class TreeBuilder : public YAML::EventHandler {
 }  // namespace
 
 NodePtr parse_tree(const std::string& text) {
+  refuse_runaway_brackets(text);
   std::istringstream stream(text);
   TreeBuilder builder;
   try {

@@ -1,0 +1,135 @@
+#include "config/values.hpp"
+
+#include <gmock/gmock.h>
+
+#include <random>
+
+#include "core/limits.hpp"
+#include "core/text.hpp"
+
+namespace fc::config {
+namespace {
+
+using testing::HasSubstr;
+
+template <class Parse>
+std::string refusal(Parse parse, const std::string& text) {
+  try {
+    parse(text);
+  } catch (const ValueError& error) {
+    return error.what();
+  }
+  return "accepted: " + text;
+}
+
+template <class Parse>
+void expect_refused(Parse parse, const std::vector<std::string>& texts, const std::string& reason) {
+  for (const std::string& text : texts) EXPECT_THAT(refusal(parse, text), HasSubstr(reason));
+}
+
+TEST(Values, Sizes) {
+  for (const char* text :
+       {"1920x1080", "1920 x 1080", "1920X1080", "1920×1080", "1920*1080", " 01920x1080 "}) {
+    EXPECT_EQ(parse_size(text), (Size{1920, 1080})) << text;
+  }
+  EXPECT_EQ(parse_size("1x16384"), (Size{1, kMaxSide}));
+  expect_refused(parse_size, {"", "1080p", "1920", "1920x", "x1080", "-2x2", "2x2x2", "19 20x1080", "1.5x2"},
+                 "WIDTHxHEIGHT");
+  expect_refused(parse_size, {"0x10", "16385x1", "1x4294967297", "99999999999999999999999x1"}, "16384");
+}
+
+TEST(Values, RatesAreExactFractions) {
+  const std::vector<std::tuple<const char*, uint32_t, uint32_t>> cases = {{"60", 60, 1},
+                                                                          {"60.0", 60, 1},
+                                                                          {"60 fps", 60, 1},
+                                                                          {"50Hz", 50, 1},
+                                                                          {"120/2", 60, 1},
+                                                                          {"7.5", 15, 2},
+                                                                          {".5", 1, 2},
+                                                                          {"29.97", 30000, 1001},
+                                                                          {"30000/1001", 30000, 1001},
+                                                                          {"30000 / 1001", 30000, 1001},
+                                                                          {"59.94", 60000, 1001},
+                                                                          {"23.976", 24000, 1001},
+                                                                          {"23.98", 24000, 1001},
+                                                                          {"30/1.001", 30000, 1001},
+                                                                          {"29.9", 299, 10},
+                                                                          {"0.001", 1, 1000},
+                                                                          {"10000", 10000, 1}};
+  for (const auto& [text, frames, seconds] : cases) {
+    const Rate rate = parse_rate(text);
+    EXPECT_EQ(std::pair(rate.frames, rate.seconds), std::pair(frames, seconds)) << text;
+  }
+  expect_refused(parse_rate, {"", "-1", "1/0", "29,97", "nan", ".inf", "1e3", "0x10", "30/", "1.2.3"},
+                 "not a frame rate");
+  const std::string huge(400, '9');
+  expect_refused(parse_rate, {"0", "0/1", "10001", "0.0009", huge, huge + "/" + huge}, "out of range");
+}
+
+TEST(Values, AmountsOfMemory) {
+  for (const char* text :
+       {"2GiB", "2 GiB", "2gib", "2G", "2Gi", "2048 MiB", "2147483648", "2147483648 bytes"}) {
+    EXPECT_EQ(parse_bytes(text), size_t{2} << 30) << text;
+  }
+  EXPECT_EQ(parse_bytes("2 GB"), 2000000000U);
+  EXPECT_EQ(parse_bytes("1.5 MiB"), 1572864U);
+  expect_refused(parse_bytes, {"", "GiB", "-1", "1.5", "50%", "1,5 GiB", "2 GBi", "2 GiBs"},
+                 "such as 512 MiB");
+  expect_refused(parse_bytes, {"0", "0 GiB", "99999999999999999999 TiB"}, "out of range");
+}
+
+TEST(Values, Integers) {
+  const auto digit = [](std::string_view text) { return parse_integer(text, -9, 9); };
+  EXPECT_EQ(digit("09"), 9);
+  EXPECT_EQ(digit("-9"), -9);
+  expect_refused(digit, {"10", "-10", "18446744073709551617"}, "out of range; write one from -9 to 9");
+  expect_refused(digit, {"", "-", "1.0", "1 2", "one"}, "not a whole number");
+}
+
+TEST(Values, FormatsFollowTheTable) {
+  for (const FormatInfo& info : kFormats) {
+    EXPECT_EQ(refusal(parse_input_format, info.name).rfind("accepted", 0) == 0, info.input) << info.name;
+    EXPECT_EQ(refusal(parse_output_format, info.name).rfind("accepted", 0) == 0, info.output) << info.name;
+    EXPECT_EQ(info.input ? parse_input_format(info.name) : parse_output_format(info.name), info.format);
+  }
+  expect_refused(parse_input_format,
+                 {"bayer", "bayer_rggb8", "SRGGB10", "GRBG", "RG10", "BA81", "pRAA", "RAW12"},
+                 "needs an ISP");
+}
+
+TEST(Values, SuggestsOnlyWhatIsNear) {
+  const std::vector<Word> words = {{"size", {"width"}}, {"fps"}, {"log_level"}};
+  EXPECT_THAT(suggest("widht", words), HasSubstr("did you mean 'size'"));
+  EXPECT_THAT(suggest("fsp", words), HasSubstr("did you mean 'fps'"));
+  EXPECT_THAT(suggest("Log-Level", words), HasSubstr("did you mean 'log_level'"));
+  EXPECT_EQ(suggest("banana", words), "use one of: size, fps, log_level");
+}
+
+TEST(Values, AnyTextGivesAValueInRangeOrAPrintableRefusal) {
+  const std::vector<std::string> pieces = {"0", "1",  "30",   "4294967295", "99999999999999999999",
+                                           ".", "/",  "x",    " ",          "-",
+                                           "G", "iB", "\x1b", "\xc3"};
+  std::mt19937 random(1);
+  int accepted = 0;
+  const auto attempt = [&](const std::string& text, const auto& in_range) {
+    try {
+      EXPECT_TRUE(in_range()) << text;
+      ++accepted;
+    } catch (const ValueError& error) {
+      EXPECT_EQ(printable(error.what()), error.what());
+    }
+  };
+  for (int i = 0; i < 10000; ++i) {
+    std::string text;
+    for (size_t n = random() % 6; n > 0; --n) text += pieces[random() % pieces.size()];
+    attempt(text, [&] {
+      return parse_rate(text).seconds > 0 && parse_rate(text).frames > 0 && parse_rate(text).fps() <= kMaxFps;
+    });
+    attempt(text, [&] { return parse_size(text).width > 0 && parse_size(text).height <= kMaxSide; });
+    attempt(text, [&] { return parse_bytes(text) > 0; });
+  }
+  EXPECT_GT(accepted, 500);
+}
+
+}  // namespace
+}  // namespace fc::config
