@@ -46,14 +46,18 @@ struct Frames {
   size_t cursor = 0;
 };
 
-// The same loads, stores and prefetches with no arithmetic. Rows must be unpadded.
+// The same loads and stores with no arithmetic. Rows must be unpadded. Whether prefetching helps depends on
+// the processor, so the floor is the faster of the two forms.
+template <bool kPrefetch>
 void floor_route(const fc::Job& job) {
   const uint8_t* from = job.input.plane[0];
   uint8_t* to = job.output.plane[0];
   const size_t bytes = job.input.stride[0] * job.input.size.height;
   for (size_t i = 0; i < bytes; i += 32) {
-    __builtin_prefetch(from + i + 2048);
-    __builtin_prefetch(to + 2 * i + 4096);
+    if (kPrefetch) {
+      __builtin_prefetch(from + i + 2048, 0, 2);
+      __builtin_prefetch(to + 2 * i + 4096, 0, 2);
+    }
     std::memcpy(to + 2 * i, from + i, 32);
     std::memcpy(to + 2 * i + 32, from + i, 32);
   }
@@ -111,7 +115,8 @@ int main(int argc, char** argv) {
   benchmark::Initialize(&argc, argv);
   if (benchmark::ReportUnrecognizedArguments(argc, argv)) return 2;
   for (const fc::Size size : {fc::Size{720, 576}, fc::Size{1280, 720}, fc::Size{1920, 1080}}) {
-    add("floor", size, floor_route);
+    add("floor", size, floor_route<false>);
+    add("floor_prefetching", size, floor_route<true>);
     for (const fc::cpu::Isa isa : {fc::cpu::Isa::kScalar, fc::cpu::Isa::kAvx2, fc::cpu::Isa::kNeon}) {
       if (!fc::cpu::available(isa)) continue;
       add(std::string("framecast_") + name_of(isa), size, [isa](const fc::Job& job) { convert(job, isa); });

@@ -34,14 +34,15 @@ struct Route {
   std::function<void(const fc::Job&, cudaStream_t)> queue;
 };
 
-// The same loads and stores with no arithmetic, not even to find rows.
-__global__ void move_bytes(const uint2* __restrict__ input, uint4* __restrict__ output, unsigned count) {
-  const unsigned first = blockIdx.x * blockDim.x * 2 + threadIdx.x;
-  const unsigned second = first + blockDim.x;
-  const uint2 a = input[min(first, count - 1)];
-  const uint2 b = input[min(second, count - 1)];
-  if (first < count) output[first] = make_uint4(a.x, a.y, a.y, a.x);
-  if (second < count) output[second] = make_uint4(b.x, b.y, b.y, b.x);
+// The same loads and stores with no arithmetic, not even to find rows. Threads past the end repeat the last
+// element: behind a branch, the second load would be left waiting for the first.
+__global__ void move_bytes(const uint2* input, uint4* output, unsigned count) {
+  const unsigned first = min(blockIdx.x * blockDim.x * 2 + threadIdx.x, count - 1);
+  const unsigned second = min(first + blockDim.x, count - 1);
+  const uint2 a = input[first];
+  const uint2 b = input[second];
+  output[first] = make_uint4(a.x, a.y, a.y, a.x);
+  output[second] = make_uint4(b.x, b.y, b.y, b.x);
 }
 
 void queue_floor(const fc::Job& job, cudaStream_t stream) {
@@ -49,6 +50,15 @@ void queue_floor(const fc::Job& job, cudaStream_t stream) {
   move_bytes<<<(count + 511) / 512, 256, 0, stream>>>(reinterpret_cast<const uint2*>(job.input.plane[0]),
                                                       reinterpret_cast<uint4*>(job.output.plane[0]), count);
   check(cudaGetLastError());
+}
+
+// The floor for host memory: the copy engine brings only the RGBA bytes over the bus.
+Route download_route(const void* device_bytes) {
+  return {
+      "floor", [device_bytes](const fc::Job& job, cudaStream_t stream) {
+        check(cudaMemcpyAsync(job.output.plane[0], device_bytes,
+                              job.output.stride[0] * job.output.size.height, cudaMemcpyDeviceToHost, stream));
+      }};
 }
 
 void queue_framecast(const fc::Job& job, cudaStream_t stream) { check(fc::cuda::convert(job, stream)); }
@@ -87,6 +97,8 @@ class Pool {
     check(cudaMemcpy(input_.get(), noise.data(), input_bytes, cudaMemcpyDefault));
     check(cudaDeviceSynchronize());
   }
+
+  const void* input() const { return input_.get(); }
 
   std::vector<fc::Job> jobs(const fc::ImageLayout& from) const {
     const fc::ImageLayout to = fc::make_layout(fc::PixelFormat::kRgba, from.size);
@@ -198,7 +210,9 @@ int main() try {
 #else
   std::printf("Built without NPP.\n");
 #endif
-  print_table("Device memory", Pool(kDeviceInputBytes, false), routes);
+  const Pool device(kDeviceInputBytes, false);
+  print_table("Device memory", device, routes);
+  routes[0] = download_route(device.input());
   print_table("Pinned host memory", Pool(kHostInputBytes, true), routes);
 } catch (const std::exception& error) {
   std::fprintf(stderr, "gpu_bench: %s\n", error.what());

@@ -1,4 +1,6 @@
 // The one kernel skeleton, and the choice of its reader and writer.
+#include <algorithm>
+
 #include "core/limits.hpp"
 #include "kernels/cuda/access.cuh"
 #include "kernels/cuda/convert.hpp"
@@ -10,6 +12,11 @@ namespace {
 
 constexpr unsigned kBlockThreads = 256;
 constexpr unsigned kGroupsPerThread = 2;
+constexpr unsigned kTileGroups = kBlockThreads * kGroupsPerThread;
+
+// A full grid would read a whole frame over the bus and only then write it. A small one that walks down
+// the picture keeps both directions busy, and leaves most of the GPU to other work.
+constexpr unsigned kBusBlocks = 32;
 
 // Groups are numbered straight through the picture, so a warp's accesses are contiguous and no lane idles
 // at the end of a row, whatever the width.
@@ -35,10 +42,8 @@ class GroupGrid {
 };
 
 template <class Reader, class Writer>
-__global__ void __launch_bounds__(kBlockThreads)
-    convert_groups(const ConstImage input, const Image output, const YuvToRgb k, const GroupGrid grid) {
-  const unsigned first = blockIdx.x * (kBlockThreads * kGroupsPerThread) + threadIdx.x;
-
+__device__ __forceinline__ void convert_tile(const ConstImage& input, const Image& output, const YuvToRgb& k,
+                                             const GroupGrid& grid, unsigned first) {
   // Threads past the end load the last group again, which keeps the loads free of branches.
   typename Reader::Group loaded[kGroupsPerThread];
   unsigned x[kGroupsPerThread], y[kGroupsPerThread];
@@ -60,14 +65,38 @@ __global__ void __launch_bounds__(kBlockThreads)
 }
 
 template <class Reader, class Writer>
+__global__ void __launch_bounds__(kBlockThreads)
+    convert_groups(const ConstImage input, const Image output, const YuvToRgb k, const GroupGrid grid) {
+  unsigned tile_start = blockIdx.x * kTileGroups;
+#pragma unroll 1
+  do {
+    convert_tile<Reader, Writer>(input, output, k, grid, tile_start + threadIdx.x);
+    tile_start += gridDim.x * kTileGroups;
+  } while (tile_start < grid.count());
+}
+
+// Whether this is host memory and the GPU a discrete one. Only speed depends on the answer.
+bool across_bus(const void* pointer) {
+  cudaPointerAttributes memory{};
+  int integrated = 0;
+  return cudaPointerGetAttributes(&memory, pointer) == cudaSuccess && memory.type == cudaMemoryTypeHost &&
+         cudaDeviceGetAttribute(&integrated, cudaDevAttrIntegrated, memory.device) == cudaSuccess &&
+         integrated == 0;
+}
+
+template <class Reader, class Writer>
 cudaError_t launch(Job job, cudaStream_t stream) {
   GroupGrid grid(job.output.size.width / Reader::kPixels, job.output.size.height);
   YuvToRgb k = yuv_to_rgb(job.colour);
-  const unsigned per_block = kBlockThreads * kGroupsPerThread;
+  unsigned blocks = (grid.count() + kTileGroups - 1) / kTileGroups;
+  if (across_bus(job.input.plane[0]) && across_bus(job.output.plane[0])) {
+    // Smaller groups need more blocks to keep as many bytes in flight.
+    blocks = std::min(blocks, kBusBlocks * kVectorPixels / Reader::kPixels);
+  }
   // Unlike <<<>>> with cudaGetLastError, this cannot report an earlier call's failure as its own.
   void* arguments[] = {&job.input, &job.output, &k, &grid};
-  return cudaLaunchKernel(convert_groups<Reader, Writer>, dim3((grid.count() + per_block - 1) / per_block),
-                          dim3(kBlockThreads), arguments, 0, stream);
+  return cudaLaunchKernel(convert_groups<Reader, Writer>, dim3(blocks), dim3(kBlockThreads), arguments, 0,
+                          stream);
 }
 
 template <PixelFormat kInput, PixelFormat kOutput>

@@ -30,6 +30,9 @@ inline void convert_on_cpu(cpu::Isa isa, const Canvas& input, Colour colour, Can
   cpu::convert({input.view(input.bytes().data()), colour, output.view(output.bytes().data())}, isa);
 }
 
+// All 2^24 triples in every colour space. accuracy_test.cpp ties the scalar back end to the standards.
+void expect_scalar_bytes_for_every_triple(const BackEnd& back_end, size_t output_offset = 0);
+
 class Conversion : public testing::TestWithParam<BackEnd> {
  protected:
   void SetUp() override { FC_NEED(GetParam().present(), GetParam().need); }

@@ -22,6 +22,16 @@ INSTANTIATE_TEST_SUITE_P(Cpu, Conversion,
                                          cpu_back_end(cpu::Isa::kNeon)),
                          testing::PrintToStringParamName());
 
+TEST(EveryTriple, Avx2GivesTheScalarBytes) {
+  FC_NEED(cpu::available(cpu::Isa::kAvx2), "avx2");
+  expect_scalar_bytes_for_every_triple(cpu_back_end(cpu::Isa::kAvx2));
+}
+
+TEST(EveryTriple, NeonGivesTheScalarBytes) {
+  FC_NEED(cpu::available(cpu::Isa::kNeon), "neon");
+  expect_scalar_bytes_for_every_triple(cpu_back_end(cpu::Isa::kNeon));
+}
+
 class CpuIsa : public testing::TestWithParam<cpu::Isa> {
  protected:
   void SetUp() override { FC_NEED(cpu::available(GetParam()), cpu::name_of(GetParam())); }

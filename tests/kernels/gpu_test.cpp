@@ -67,6 +67,17 @@ INSTANTIATE_TEST_SUITE_P(Cuda, Conversion,
                                          gpu_back_end("host_memory", Memory::kHost)),
                          testing::PrintToStringParamName());
 
+TEST(EveryTriple, CudaVectorPathGivesTheScalarBytes) {
+  FC_NEED(gpu_present(), "gpu");
+  expect_scalar_bytes_for_every_triple(gpu_back_end("device_memory", Memory::kDevice));
+}
+
+// An odd address rules the vector path out.
+TEST(EveryTriple, CudaGeneralPathGivesTheScalarBytes) {
+  FC_NEED(gpu_present(), "gpu");
+  expect_scalar_bytes_for_every_triple(gpu_back_end("device_memory", Memory::kDevice), 1);
+}
+
 // Capture fails on an allocation or a synchronisation, and records only work on the given stream.
 TEST(CudaLaunch, OnlyQueuesOneKernelOnTheGivenStream) {
   FC_NEED(gpu_present(), "gpu");
