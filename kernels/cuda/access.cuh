@@ -11,11 +11,24 @@
 namespace fc {
 namespace cuda {
 
-// Whether every row of a plane starts on a multiple of `bytes`.
+// Only what the vector path needs of a plane. A frame takes microseconds, so even the size of the kernel's
+// arguments and a 64-bit multiplication show in its time.
 template <class Byte>
-bool rows_aligned(const BasicImage<Byte>& image, int plane, size_t bytes) {
-  return (reinterpret_cast<uintptr_t>(image.plane[plane]) | image.stride[plane]) % bytes == 0;
-}
+struct Plane {
+  Plane(const BasicImage<Byte>& image, int index)
+      : base(image.plane[index]), stride(static_cast<uint32_t>(image.stride[index])) {}
+
+  // Whether the stride fits, and every row starts on a multiple of `alignment`.
+  static bool fits(const BasicImage<Byte>& image, int index, size_t alignment) {
+    return image.stride[index] <= UINT32_MAX &&
+           (reinterpret_cast<uintptr_t>(image.plane[index]) | image.stride[index]) % alignment == 0;
+  }
+
+  __device__ Byte* row(unsigned y) const { return base + uint64_t{y} * stride; }
+
+  Byte* base;
+  uint32_t stride;
+};
 
 // Clamps four values and packs them, the first into the lowest byte.
 __device__ __forceinline__ uint32_t pack_bytes(int32_t a, int32_t b, int32_t c, int32_t d) {
@@ -47,24 +60,30 @@ struct VectorReader<PixelFormat::kUyvy> {
   static constexpr int kPixels = kVectorPixels;
   using Group = uint2;
 
-  static bool fits(const ConstImage& image) { return rows_aligned(image, 0, sizeof(uint2)); }
-  static __device__ Group load(const ConstImage& image, unsigned x, int y) {
-    return *reinterpret_cast<const uint2*>(row_of(image, 0, y) + x * 2);
+  explicit VectorReader(const ConstImage& image) : plane(image, 0) {}
+  static bool fits(const ConstImage& image) { return Plane<const uint8_t>::fits(image, 0, sizeof(uint2)); }
+  __device__ Group load(unsigned x, unsigned y) const {
+    return *reinterpret_cast<const uint2*>(plane.row(y) + x * 2);
   }
   static __device__ Yuv pixel(Group group, int index) {
     const uint32_t pair = index < 2 ? group.x : group.y;
     return {byte_of(pair, index % 2 == 0 ? 1 : 3), byte_of(pair, 0), byte_of(pair, 2)};
   }
+
+  Plane<const uint8_t> plane;
 };
 
 template <>
 struct VectorWriter<PixelFormat::kRgba> {
-  static bool fits(const Image& image) { return rows_aligned(image, 0, sizeof(uint4)); }
+  explicit VectorWriter(const Image& image) : plane(image, 0) {}
+  static bool fits(const Image& image) { return Plane<uint8_t>::fits(image, 0, sizeof(uint4)); }
   static __device__ uint32_t pack(Rgb p) { return pack_bytes(p.r, p.g, p.b, 255); }
-  static __device__ void store(const Image& image, unsigned x, int y, const Rgb (&p)[kVectorPixels]) {
-    *reinterpret_cast<uint4*>(row_of(image, 0, y) + x * 4) =
+  __device__ void store(unsigned x, unsigned y, const Rgb (&p)[kVectorPixels]) const {
+    *reinterpret_cast<uint4*>(plane.row(y) + x * 4) =
         make_uint4(pack(p[0]), pack(p[1]), pack(p[2]), pack(p[3]));
   }
+
+  Plane<uint8_t> plane;
 };
 
 // The general path: one pixel a group, at any width and alignment.
@@ -73,23 +92,25 @@ struct GeneralReader {
   static constexpr int kPixels = 1;
   using Group = Yuv;
 
-  static __device__ Group load(const ConstImage& image, unsigned x, int y) {
-    return PixelReader<kFormat>::read(image, x, y);
-  }
+  __device__ Group load(unsigned x, unsigned y) const { return PixelReader<kFormat>::read(image, x, y); }
   static __device__ Yuv pixel(Group group, int /*index*/) { return group; }
+
+  ConstImage image;
 };
 
 template <PixelFormat kFormat>
 struct GeneralWriter {
-  static __device__ void store(const Image& image, unsigned x, int y, const Rgb (&p)[1]) {
+  __device__ void store(unsigned x, unsigned y, const Rgb (&p)[1]) const {
     PixelWriter<kFormat>::write(image, x, y, p[0]);
   }
+
+  Image image;
 };
 
 // Whole words where possible: stores of single bytes to host memory each cross the bus.
 template <>
 struct GeneralWriter<PixelFormat::kRgba> {
-  static __device__ void store(const Image& image, unsigned x, int y, const Rgb (&p)[1]) {
+  __device__ void store(unsigned x, unsigned y, const Rgb (&p)[1]) const {
     uint8_t* pixel = row_of(image, 0, y) + x * 4;
     if (reinterpret_cast<uintptr_t>(pixel) % sizeof(uint32_t) == 0) {
       *reinterpret_cast<uint32_t*>(pixel) = VectorWriter<PixelFormat::kRgba>::pack(p[0]);
@@ -97,6 +118,8 @@ struct GeneralWriter<PixelFormat::kRgba> {
       PixelWriter<PixelFormat::kRgba>::write(image, x, y, p[0]);
     }
   }
+
+  Image image;
 };
 
 }  // namespace cuda

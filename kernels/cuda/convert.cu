@@ -42,7 +42,7 @@ class GroupGrid {
 };
 
 template <class Reader, class Writer>
-__device__ __forceinline__ void convert_tile(const ConstImage& input, const Image& output, const YuvToRgb& k,
+__device__ __forceinline__ void convert_tile(const Reader& reader, const Writer& writer, const YuvToRgb& k,
                                              const GroupGrid& grid, unsigned first) {
   // Threads past the end load the last group again, which keeps the loads free of branches.
   typename Reader::Group loaded[kGroupsPerThread];
@@ -52,7 +52,7 @@ __device__ __forceinline__ void convert_tile(const ConstImage& input, const Imag
     const unsigned group = min(first + n * kBlockThreads, grid.count() - 1);
     x[n] = grid.column(group) * Reader::kPixels;
     y[n] = grid.row(group);
-    loaded[n] = Reader::load(input, x[n], y[n]);
+    loaded[n] = reader.load(x[n], y[n]);
   }
 
 #pragma unroll
@@ -60,19 +60,20 @@ __device__ __forceinline__ void convert_tile(const ConstImage& input, const Imag
     Rgb pixels[Reader::kPixels];
 #pragma unroll
     for (int i = 0; i < Reader::kPixels; ++i) pixels[i] = to_rgb(Reader::pixel(loaded[n], i), k);
-    if (first + n * kBlockThreads < grid.count()) Writer::store(output, x[n], y[n], pixels);
+    if (first + n * kBlockThreads < grid.count()) writer.store(x[n], y[n], pixels);
   }
 }
 
-template <class Reader, class Writer>
+// With kWalk, the grid may have fewer blocks than the picture has tiles.
+template <class Reader, class Writer, bool kWalk>
 __global__ void __launch_bounds__(kBlockThreads)
-    convert_groups(const ConstImage input, const Image output, const YuvToRgb k, const GroupGrid grid) {
+    convert_tiles(const GroupGrid grid, const Reader reader, const Writer writer, const YuvToRgb k) {
   unsigned tile_start = blockIdx.x * kTileGroups;
 #pragma unroll 1
   do {
-    convert_tile<Reader, Writer>(input, output, k, grid, tile_start + threadIdx.x);
+    convert_tile(reader, writer, k, grid, tile_start + threadIdx.x);
     tile_start += gridDim.x * kTileGroups;
-  } while (tile_start < grid.count());
+  } while (kWalk && tile_start < grid.count());
 }
 
 // Whether this is host memory and the GPU a discrete one. Only speed depends on the answer.
@@ -85,18 +86,21 @@ bool across_bus(const void* pointer) {
 }
 
 template <class Reader, class Writer>
-cudaError_t launch(Job job, cudaStream_t stream) {
+cudaError_t launch(const Job& job, cudaStream_t stream) {
+  Reader reader{job.input};
+  Writer writer{job.output};
   GroupGrid grid(job.output.size.width / Reader::kPixels, job.output.size.height);
   YuvToRgb k = yuv_to_rgb(job.colour);
   unsigned blocks = (grid.count() + kTileGroups - 1) / kTileGroups;
+  auto* kernel = convert_tiles<Reader, Writer, false>;
   if (across_bus(job.input.plane[0]) && across_bus(job.output.plane[0])) {
+    kernel = convert_tiles<Reader, Writer, true>;
     // Smaller groups need more blocks to keep as many bytes in flight.
     blocks = std::min(blocks, kBusBlocks * kVectorPixels / Reader::kPixels);
   }
   // Unlike <<<>>> with cudaGetLastError, this cannot report an earlier call's failure as its own.
-  void* arguments[] = {&job.input, &job.output, &k, &grid};
-  return cudaLaunchKernel(convert_groups<Reader, Writer>, dim3(blocks), dim3(kBlockThreads), arguments, 0,
-                          stream);
+  void* arguments[] = {&grid, &reader, &writer, &k};
+  return cudaLaunchKernel(kernel, dim3(blocks), dim3(kBlockThreads), arguments, 0, stream);
 }
 
 template <PixelFormat kInput, PixelFormat kOutput>
