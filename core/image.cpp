@@ -4,11 +4,6 @@
 #include <cstring>
 
 namespace fc {
-namespace {
-
-int shift_rounding_up(int value, int shift) { return (value + (1 << shift) - 1) >> shift; }
-
-}  // namespace
 
 std::string to_string(Size size) { return std::to_string(size.width) + "x" + std::to_string(size.height); }
 

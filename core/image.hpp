@@ -16,6 +16,8 @@ constexpr bool operator==(Size a, Size b) { return a.width == b.width && a.heigh
 constexpr bool operator!=(Size a, Size b) { return !(a == b); }
 std::string to_string(Size size);  // 1920x1080
 
+constexpr int shift_rounding_up(int value, int shift) { return (value + (1 << shift) - 1) >> shift; }
+
 // The bytes of one row of a plane, without padding, and its rows. Odd sizes round chroma up.
 size_t row_bytes(PixelFormat format, int plane, int width);
 int row_count(PixelFormat format, int plane, int height);

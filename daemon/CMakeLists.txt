@@ -1,0 +1,18 @@
+add_library(fc_daemon STATIC
+            attach_request.cpp camera.cpp health.cpp output.cpp requests.cpp service.cpp status.cpp worker.cpp
+            capture/file_source.cpp capture/mapped_file.cpp capture/open_source.cpp capture/paced_source.cpp
+            capture/pattern_source.cpp capture/source.cpp
+            capture/v4l2/device.cpp capture/v4l2/format.cpp capture/v4l2/modes.cpp capture/v4l2/queue.cpp
+            capture/v4l2/system.cpp capture/v4l2/v4l2_source.cpp
+            memory/budget.cpp memory/converter.cpp memory/machine.cpp memory/needs.cpp memory/plan.cpp)
+target_link_libraries(fc_daemon PUBLIC fc_config fc_ipc fc_kernels spdlog::spdlog PRIVATE PkgConfig::v4l2)
+if(FRAMECAST_HAVE_CUDA)
+  target_sources(fc_daemon PRIVATE gpu/cuda_gpu.cpp)
+  target_link_libraries(fc_daemon PRIVATE fc_kernels_cuda)
+else()
+  target_sources(fc_daemon PRIVATE gpu/no_cuda.cpp)
+endif()
+
+add_executable(framecastd main.cpp commands/check.cpp commands/run.cpp)
+target_link_libraries(framecastd PRIVATE fc_daemon CLI11::CLI11 PkgConfig::systemd)
+install(TARGETS framecastd)

@@ -13,8 +13,6 @@
 namespace fc {
 namespace {
 
-constexpr int kDefaultBacklog = 4;
-
 [[noreturn]] void refuse_option(const std::string& key, const std::string& value,
                                 const std::string& expected) {
   throw Refusal(FRAMECAST_ERROR_INVALID, "option " + key + ": " + quote(value) + " is not " + expected);

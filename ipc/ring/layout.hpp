@@ -49,6 +49,8 @@ static_assert(sizeof(RingSlot) == 512 && offsetof(RingSlot, info) == 16 && offse
                   offsetof(LeasePage, last_sequence) == 64,
               "released clients depend on this layout");
 
+constexpr int kDefaultBacklog = 4;
+
 // What a subscriber asks of a ring.
 struct ReaderTerms {
   bool ordered = false;

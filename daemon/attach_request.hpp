@@ -1,0 +1,20 @@
+// An `attach` request, checked.
+#pragma once
+
+#include "config/config.hpp"
+#include "ipc/protocol.hpp"
+#include "ipc/ring/layout.hpp"
+
+namespace fc {
+
+struct AttachRequest {
+  std::string stream;
+  ReaderTerms terms;
+  TextOptions output;
+  std::string process, version;  // as the subscriber states them, for `status`
+};
+
+// Throws Refusal, or Json::exception for a value of the wrong type. Unknown keys are ignored.
+AttachRequest parse_attach(const Json& request);
+
+}  // namespace fc

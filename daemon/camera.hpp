@@ -1,0 +1,47 @@
+// One camera's thread: open, capture, convert, publish, and open again after any trouble.
+#pragma once
+
+#include <thread>
+
+#include "daemon/health.hpp"
+#include "daemon/output.hpp"
+
+namespace fc {
+
+class Camera {
+ public:
+  // Reserves the memory that the configuration implies, but opens nothing. Throws OverBudget.
+  Camera(const Context& context, CameraConfig config);
+  Camera(const Camera&) = delete;
+  Camera& operator=(const Camera&) = delete;
+  ~Camera();
+
+  void start();
+  void request_stop() const { stop_.set(); }
+  // False if the thread is still busy, as in a driver that does not return.
+  bool wait_until_stopped(int64_t deadline_ns) const;
+
+  const CameraConfig& config() const { return config_; }
+  const Health& health() const { return health_; }
+  const std::vector<std::shared_ptr<Output>>& outputs() const { return outputs_; }
+
+ private:
+  void run();
+  bool try_streaming();
+  void stream();
+  void reserve_input(const ImageLayout& input);
+  void publish(Source& source, Converter& converter, const Captured& captured);
+
+  const Context context_;
+  const CameraConfig config_;
+  Health health_;
+  Reservation input_reservation_;
+  std::vector<std::shared_ptr<Output>> outputs_;
+  // Of the frame in hand. Members, so that the frame path allocates nothing.
+  std::vector<Output*> wanted_;
+  std::vector<Target> targets_;
+  Event stop_, stopped_;
+  std::thread thread_;
+};
+
+}  // namespace fc

@@ -1,0 +1,85 @@
+#include "daemon/capture/pattern_source.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace fc {
+namespace {
+
+using Samples = std::array<uint8_t, 3>;
+
+struct Area {
+  int left, top, right, bottom;
+};
+
+// Each of r, g and b is 0 or 1.
+Samples encode_bar(int r, int g, int b, const SourceMode& mode) {
+  const auto byte = [](double value) {
+    return static_cast<uint8_t>(std::clamp(std::lround(value), 0L, 255L));
+  };
+  if (info_of(mode.layout.format).model == ColourModel::kRgb)
+    return {byte(255 * r), byte(255 * g), byte(255 * b)};
+  const auto [kr, kb] = luma_weights(mode.colour.colour.matrix);
+  const bool limited = mode.colour.colour.range == Range::kLimited;
+  const double luma = kr * r + (1 - kr - kb) * g + kb * b;
+  const double chroma_span = limited ? 224 : 255;
+  return {byte(limited ? 16 + 219 * luma : 255 * luma), byte(128 + chroma_span * (b - luma) / (2 - 2 * kb)),
+          byte(128 + chroma_span * (r - luma) / (2 - 2 * kr))};
+}
+
+// Only writes, since the buffer may be uncached. A chroma sample belongs to the area of its first pixel.
+void fill_area(const Image& image, Area area, Samples samples) {
+  const FormatInfo& info = info_of(image.format);
+  for (int c = 0; c < 3; ++c) {
+    const Component& component = info.components[c];
+    const auto column = [&](int x) { return shift_rounding_up(x, c == 0 ? 0 : info.chroma_shift_x); };
+    const auto row = [&](int y) { return shift_rounding_up(y, c == 0 ? 0 : info.chroma_shift_y); };
+    const size_t first = column(area.left), end = column(area.right), step = component.step;
+    for (int y = row(area.top); y < row(area.bottom); ++y) {
+      uint8_t* line = image.plane[component.plane] + y * image.stride[component.plane] + component.offset;
+      for (size_t x = first; x < end; ++x) line[x * step] = samples[c];
+    }
+  }
+}
+
+}  // namespace
+
+bool PatternSource::start(const BufferLender& lender) {
+  const ImageLayout& layout = mode().layout;
+  buffer_ = lender ? lender(layout.bytes) : MemoryPlan().capture_buffer(layout.bytes);
+  std::fill_n(buffer_.host.get(), layout.bytes, 0);
+  const auto [width, height] = layout.size;
+  for (int bar = 0; bar < 8; ++bar) {
+    // White, yellow, cyan, green, magenta, red, blue, black: green, red and blue count down in binary.
+    const Samples samples = encode_bar(~bar >> 1 & 1, ~bar >> 2 & 1, ~bar & 1, mode());
+    fill_area(view_of(layout, buffer_.host.get()), {width * bar / 8, 0, width * (bar + 1) / 8, height},
+              samples);
+  }
+  draw_counter(0, UINT32_MAX);
+  return static_cast<bool>(lender);
+}
+
+void PatternSource::draw_counter(uint32_t value, uint32_t changed_bits) {
+  const auto [width, height] = mode().layout.size;
+  const Image image = view_of(mode().layout, buffer_.host.get());
+  const int cells = std::min(32, width / 2);
+  const int rows = std::max(1, height / 32);
+  for (int cell = 0; cell < cells; ++cell) {
+    if ((changed_bits >> cell & 1) == 0) continue;
+    const int cell_width = 2 * (width / (2 * cells));
+    const int bit = static_cast<int>(value >> cell & 1);
+    for (const int top : {0, height - rows}) {
+      fill_area(image, {cell * cell_width, top, (cell + 1) * cell_width, top + rows},
+                encode_bar(bit, bit, bit, mode()));
+    }
+  }
+  shown_ = value;
+}
+
+Picture PatternSource::picture(uint64_t sequence) {
+  const auto value = static_cast<uint32_t>(sequence);
+  draw_counter(value, value ^ shown_);
+  return picture_in(buffer_, mode());
+}
+
+}  // namespace fc

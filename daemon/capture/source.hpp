@@ -1,0 +1,89 @@
+// What the camera loop asks of a device, a file or a pattern.
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <functional>
+
+#include "daemon/memory/converter.hpp"
+
+namespace fc {
+
+enum class CameraState { kStarting, kStreaming, kNoSignal, kOffline };
+
+// Ends one run of a source. The camera loop reports it, waits, and opens the source again.
+class SourceDown : public std::runtime_error {
+ public:
+  // `code` is a stable word for programs; docs/reliability.md lists them.
+  SourceDown(const char* code, const std::string& reason, CameraState state = CameraState::kOffline)
+      : std::runtime_error(reason), code_(code), state_(state) {}
+  const char* code() const { return code_; }
+  CameraState state() const { return state_; }
+
+ private:
+  const char* code_;
+  CameraState state_;
+};
+
+enum class Drop {
+  kDriver,   // lost before it reached the daemon
+  kLate,     // passed over for a newer one
+  kDamaged,  // flagged as bad, or changed while it was read
+  kShort,    // fewer bytes than a picture
+};
+constexpr const char* kDropNames[] = {"driver", "late", "damaged", "short"};
+
+class DropCounts {
+ public:
+  void add(Drop cause, uint64_t count = 1) { counts_[static_cast<size_t>(cause)] += count; }
+  uint64_t operator[](size_t cause) const { return counts_[cause]; }
+
+ private:
+  std::array<std::atomic<uint64_t>, std::size(kDropNames)> counts_{};
+};
+
+// The colour space in force, and who chose each half: a FRAMECAST_ORIGIN_* value.
+struct ColourChoice {
+  Colour colour;
+  uint8_t matrix_origin = FRAMECAST_ORIGIN_DEFAULT, range_origin = FRAMECAST_ORIGIN_DEFAULT;
+};
+
+// The configuration beats the source's tags, which beat the rule for untagged video.
+ColourChoice choose_colour(const CameraConfig& config, std::optional<Colour> tagged, Size size);
+
+// What the source really delivers.
+struct SourceMode {
+  ImageLayout layout;
+  ColourChoice colour;
+  std::optional<Rate> fps;
+  std::string device;  // the node or file that was opened
+};
+
+struct Captured {
+  Picture picture;
+  int64_t timestamp_ns, dequeued_ns, driver_timestamp_ns;
+  uint64_t driver_sequence;
+  uint8_t timestamp_source;  // FRAMECAST_TIMESTAMP_*
+};
+
+using BufferLender = std::function<HostBuffer(size_t bytes)>;
+
+// An open source. It belongs to the camera's thread, and reports any trouble by throwing SourceDown.
+class Source {
+ public:
+  virtual ~Source() = default;
+
+  virtual const SourceMode& mode() const = 0;
+  // Returns whether pictures will lie in buffers from `lender`, which may be empty. It takes no more than
+  // kCaptureBuffers pictures' worth.
+  virtual bool start(const BufferLender& lender) = 0;
+  // Takes back the last picture and waits for the next good one. Empty once `stop` is set.
+  virtual std::optional<Captured> next(const Event& stop) = 0;
+  // Whether the last picture stayed whole while it was read.
+  virtual bool intact() { return true; }
+};
+
+// A picture that lies at the start of `buffer`.
+Picture picture_in(const HostBuffer& buffer, const SourceMode& mode);
+
+}  // namespace fc

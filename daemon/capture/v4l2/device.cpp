@@ -1,0 +1,98 @@
+#include "daemon/capture/v4l2/device.hpp"
+
+#include <system_error>
+
+#include "core/text.hpp"
+
+namespace fc {
+namespace {
+
+struct DeviceTrouble {
+  int error;
+  const char *code, *remedy;
+};
+constexpr DeviceTrouble kDeviceTroubles[] = {
+    {ENOENT, "absent", "plug the camera in, or correct its name"},
+    {ENODEV, "absent", "the camera is unplugged"},
+    {ENXIO, "absent", "the camera is unplugged"},
+    {EACCES, "permission", "add the daemon's user to the group that owns the device, usually video"},
+    {EPERM, "permission", "allow the device in the service's or the container's settings"},
+    {EBUSY, "busy", "another program or camera entry is using it; find it with fuser, and stop it"},
+    {ENOSPC, "bandwidth", "its bus is full; move it to another USB controller, or lower size or fps"},
+};
+
+}  // namespace
+
+void Device::fail(const std::string& call, int error) const {
+  const std::string what = printable(path_) + ": " + call + ": " + errno_text(error);
+  for (const DeviceTrouble& trouble : kDeviceTroubles) {
+    if (trouble.error == error) throw SourceDown(trouble.code, what + "; " + trouble.remedy);
+  }
+  throw SourceDown("driver_error", what);
+}
+
+int Device::attempt(unsigned long request, void* argument) const {
+  const int error = node_->ioctl(request, argument);
+  if (error == ENODEV) fail("ioctl", error);
+  return error;
+}
+
+void Device::call(unsigned long request, void* argument, const char* name) const {
+  if (const int error = node_->ioctl(request, argument)) fail(name, error);
+}
+
+Device::Device(VideoSystem& system, const std::string& path) : path_(path) {
+  try {
+    path_ = system.resolve(path);
+    node_ = system.open(path_);
+  } catch (const std::system_error& error) {
+    fail("open", error.code().value());
+  }
+  if (attempt(VIDIOC_QUERYCAP, &capability_) != 0) {
+    throw SourceDown("not_a_camera",
+                     quote(path_) + " is not a V4L2 device; for raw frames, use the key file");
+  }
+  const uint32_t abilities =
+      (capability_.capabilities & V4L2_CAP_DEVICE_CAPS) ? capability_.device_caps : capability_.capabilities;
+  const bool captures = (abilities & (V4L2_CAP_VIDEO_CAPTURE | V4L2_CAP_VIDEO_CAPTURE_MPLANE)) != 0;
+  const bool is_codec = (abilities & (V4L2_CAP_VIDEO_M2M | V4L2_CAP_VIDEO_M2M_MPLANE)) != 0;
+  if (!captures || is_codec || (abilities & V4L2_CAP_STREAMING) == 0) {
+    throw SourceDown("not_a_camera",
+                     printable(path_) + " (" + printable(text_of(capability_.card)) +
+                         ") captures no video; a camera's metadata and output have nodes of their own");
+  }
+  buffer_type_ =
+      (abilities & V4L2_CAP_VIDEO_CAPTURE) ? V4L2_BUF_TYPE_VIDEO_CAPTURE : V4L2_BUF_TYPE_VIDEO_CAPTURE_MPLANE;
+}
+
+Device Device::find(VideoSystem& system, const CameraConfig& config) {
+  if (config.kind == SourceKind::kDevice) return {system, config.location};
+  std::vector<Device> matches;
+  std::vector<std::string> others;
+  std::optional<SourceDown> closed;  // a node that could have been the one
+  for (const std::string& path : system.nodes()) {
+    try {
+      Device device(system, path);
+      const std::string bus_info = text_of(device.capability().bus_info);
+      if (bus_info == config.location) {
+        matches.push_back(std::move(device));
+      } else {
+        others.push_back(quote(bus_info));
+      }
+    } catch (const SourceDown& down) {
+      if (down.code() == std::string("permission")) closed = down;
+    }
+  }
+  const std::string wanted = "bus_info " + quote(config.location);
+  if (matches.size() == 1) return std::move(matches.front());
+  if (matches.size() > 1) {
+    throw SourceDown("ambiguous", matches[0].path() + " and " + matches[1].path() + " both have " + wanted +
+                                      "; use device with a name in /dev/v4l/by-path");
+  }
+  if (closed)
+    throw SourceDown(closed->code(), "no camera that can be opened has " + wanted + ": " + closed->what());
+  throw SourceDown("absent",
+                   "no camera has " + wanted + (others.empty() ? "" : "; there are " + join(others)));
+}
+
+}  // namespace fc

@@ -1,0 +1,31 @@
+// Setting a device's format and rate, and reading back what the driver granted.
+#pragma once
+
+#include "daemon/capture/v4l2/device.hpp"
+
+namespace fc {
+
+// v4l2_format, whichever of the two APIs it came in.
+struct DeviceFormat {
+  struct Plane {
+    uint32_t stride, bytes;
+  };
+
+  uint32_t fourcc;
+  Size size;
+  uint32_t field;
+  Colour colour;              // with V4L2's defaults resolved
+  std::vector<Plane> planes;  // the separate pieces of memory in a buffer
+};
+
+DeviceFormat read_format(const Device& device);
+
+struct Negotiated {
+  DeviceFormat format;
+  SourceMode mode;
+};
+
+// Throws SourceDown, listing the real modes, if the driver will not give what the configuration states.
+Negotiated negotiate(const Device& device, const CameraConfig& config);
+
+}  // namespace fc

@@ -1,0 +1,161 @@
+#include "daemon/capture/v4l2/modes.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <tuple>
+
+#include "core/text.hpp"
+
+namespace fc {
+namespace {
+
+constexpr uint32_t kMostEnumerated = 256;  // some drivers never report the end of a list
+constexpr Rate kSmoothRate{30, 1};
+
+Size size_of(uint32_t width, uint32_t height) { return {static_cast<int>(width), static_cast<int>(height)}; }
+
+std::vector<Rate> offered_rates(const Device& device, uint32_t fourcc, Size size) {
+  std::vector<Rate> rates;
+  v4l2_frmivalenum entry{0, fourcc, static_cast<uint32_t>(size.width), static_cast<uint32_t>(size.height)};
+  for (; entry.index < kMostEnumerated && device.attempt(VIDIOC_ENUM_FRAMEINTERVALS, &entry) == 0;
+       ++entry.index) {
+    if (entry.type != V4L2_FRMIVAL_TYPE_DISCRETE) return {};
+    if (const std::optional<Rate> rate = rate_of(entry.discrete)) rates.push_back(*rate);
+  }
+  return rates;
+}
+
+std::vector<OfferedSize> offered_sizes(const Device& device, uint32_t fourcc) {
+  std::vector<OfferedSize> sizes;
+  v4l2_frmsizeenum entry{0, fourcc};
+  for (; entry.index < kMostEnumerated && device.attempt(VIDIOC_ENUM_FRAMESIZES, &entry) == 0;
+       ++entry.index) {
+    if (entry.type != V4L2_FRMSIZE_TYPE_DISCRETE) {
+      const v4l2_frmsize_stepwise& span = entry.stepwise;
+      return {{size_of(span.min_width, span.min_height), size_of(span.max_width, span.max_height), {}}};
+    }
+    const Size size = size_of(entry.discrete.width, entry.discrete.height);
+    sizes.push_back({size, size, offered_rates(device, fourcc, size)});
+  }
+  return sizes;
+}
+
+std::string describe_sizes(const std::vector<OfferedSize>& sizes) {
+  std::vector<std::string> parts;
+  for (const OfferedSize& size : sizes) {
+    std::vector<std::string> rates(size.rates.size());
+    std::transform(size.rates.begin(), size.rates.end(), rates.begin(),
+                   [](Rate rate) { return format_number(rate.fps()); });
+    parts.push_back(to_string(size.smallest) +
+                    (size.largest == size.smallest ? "" : " to " + to_string(size.largest)) +
+                    (rates.empty() ? "" : " at " + join(rates, "/") + " fps"));
+  }
+  return parts.empty() ? "sizes not listed" : join(parts);
+}
+
+bool covers(const OfferedSize& offer, Size size) {
+  return size.width >= offer.smallest.width && size.width <= offer.largest.width &&
+         size.height >= offer.smallest.height && size.height <= offer.largest.height;
+}
+
+// The stated rate if it is offered; with none stated, the slowest that is smooth, or else the fastest.
+std::optional<Rate> choose_rate(const std::vector<Rate>& rates, std::optional<Rate> stated) {
+  const auto merit = [&](Rate rate) {
+    if (stated) return std::tuple(same_rate(rate, *stated), -std::abs(rate.fps() - stated->fps()));
+    const bool smooth = rate.fps() > kSmoothRate.fps() || same_rate(rate, kSmoothRate);
+    return std::tuple(smooth, smooth ? -rate.fps() : rate.fps());
+  };
+  const auto best =
+      std::max_element(rates.begin(), rates.end(), [&](Rate a, Rate b) { return merit(a) < merit(b); });
+  if (best == rates.end() || (stated && !same_rate(*best, *stated))) return stated;
+  return *best;
+}
+
+}  // namespace
+
+bool same_rate(Rate a, Rate b) { return std::abs(a.fps() / b.fps() - 1) < 0.005; }
+
+std::optional<Rate> rate_of(const v4l2_fract& interval) {
+  if (interval.numerator == 0 || interval.denominator == 0) return std::nullopt;
+  return Rate{interval.denominator, interval.numerator};
+}
+
+std::optional<PixelFormat> format_of_fourcc(uint32_t fourcc) {
+  for (const FormatInfo& info : kFormats) {
+    if (info.input && info.fourcc == fourcc) return info.format;
+  }
+  return std::nullopt;
+}
+
+std::string name_of_fourcc(uint32_t fourcc) {
+  if (const std::optional<PixelFormat> format = format_of_fourcc(fourcc)) return name_of(*format);
+  std::string name;
+  for (int shift = 0; shift < 32; shift += 8) name += static_cast<char>(fourcc >> shift & 0x7f);
+  return printable(name);
+}
+
+std::vector<OfferedFormat> offered_formats(const Device& device) {
+  std::vector<OfferedFormat> offers;
+  v4l2_fmtdesc entry{0, device.buffer_type()};
+  for (; entry.index < kMostEnumerated && device.attempt(VIDIOC_ENUM_FMT, &entry) == 0; ++entry.index) {
+    OfferedFormat offer{entry.pixelformat, format_of_fourcc(entry.pixelformat), {}};
+    if (offer.format) offer.sizes = offered_sizes(device, offer.fourcc);
+    offers.push_back(std::move(offer));
+  }
+  return offers;
+}
+
+std::string describe_offers(const std::vector<OfferedFormat>& offers) {
+  constexpr size_t kMostOthers = 8;
+  std::vector<std::pair<std::vector<std::string>, std::string>> groups;  // formats that have the same sizes
+  std::vector<std::string> others;
+  for (const OfferedFormat& offer : offers) {
+    const std::string name = name_of_fourcc(offer.fourcc);
+    if (!offer.format) {
+      if (others.size() <= kMostOthers) others.push_back(others.size() < kMostOthers ? name : "...");
+      continue;
+    }
+    const std::string sizes = describe_sizes(offer.sizes);
+    auto group =
+        std::find_if(groups.begin(), groups.end(), [&](const auto& known) { return known.second == sizes; });
+    if (group == groups.end()) group = groups.insert(group, {{}, sizes});
+    if (std::count(group->first.begin(), group->first.end(), name) == 0) group->first.push_back(name);
+  }
+  std::vector<std::string> parts;
+  parts.reserve(groups.size() + 1);
+  for (const auto& [names, sizes] : groups) parts.push_back(join(names) + ": " + sizes);
+  if (!others.empty()) parts.push_back(join(others) + ", which framecast cannot read");
+  return parts.empty() ? "no formats" : join(parts, "; ");
+}
+
+std::optional<ModeRequest> choose_mode(const CameraConfig& config, const std::vector<OfferedFormat>& offers,
+                                       std::optional<Size> signal) {
+  const std::optional<Size> wanted_size = config.size ? config.size : signal;
+  std::optional<ModeRequest> best;
+  std::tuple<bool, bool, double, int64_t, int> best_merit;
+  for (const OfferedFormat& offer : offers) {
+    if (!offer.format || (config.format && offer.format != config.format)) continue;
+    const auto consider = [&](const OfferedSize* size) {
+      const bool discrete = size && size->smallest == size->largest;
+      const std::vector<Rate> rates = size ? size->rates : std::vector<Rate>();
+      const ModeRequest mode{offer.fourcc, !wanted_size && discrete ? size->largest : wanted_size,
+                             signal ? config.fps : choose_rate(rates, config.fps)};
+      const bool has_size = !size || !wanted_size || covers(*size, *wanted_size);
+      const bool has_rate =
+          rates.empty() || !mode.fps ||
+          std::any_of(rates.begin(), rates.end(), [&](Rate rate) { return same_rate(rate, *mode.fps); });
+      const double smoothness = std::min(std::round(mode.fps.value_or(kSmoothRate).fps()), kSmoothRate.fps());
+      const int64_t area = mode.size ? int64_t{mode.size->width} * mode.size->height : 0;
+      // The format table lists inputs best first.
+      const std::tuple merit(has_size, has_rate, smoothness, area, -static_cast<int>(*offer.format));
+      if (best && merit <= best_merit) return;
+      best = mode;
+      best_merit = merit;
+    };
+    if (offer.sizes.empty()) consider(nullptr);
+    for (const OfferedSize& size : offer.sizes) consider(&size);
+  }
+  return best;
+}
+
+}  // namespace fc

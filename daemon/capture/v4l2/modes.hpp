@@ -1,0 +1,44 @@
+// The formats, sizes and rates that a device offers, and the choice among them.
+#pragma once
+
+#include "daemon/capture/v4l2/device.hpp"
+
+namespace fc {
+
+struct OfferedSize {
+  Size smallest, largest;   // equal, unless any size between them will do
+  std::vector<Rate> rates;  // empty if the driver does not say
+};
+
+struct OfferedFormat {
+  uint32_t fourcc;
+  std::optional<PixelFormat> format;  // empty if framecast cannot read it
+  std::vector<OfferedSize> sizes;     // empty if the driver does not say
+};
+
+std::vector<OfferedFormat> offered_formats(const Device& device);
+
+std::optional<PixelFormat> format_of_fourcc(uint32_t fourcc);
+// framecast's name for it, or else its four characters.
+std::string name_of_fourcc(uint32_t fourcc);
+
+// uyvy: 640x360 at 30/60, 1280x720 at 30; also RG10, which framecast cannot read
+std::string describe_offers(const std::vector<OfferedFormat>& offers);
+
+struct ModeRequest {
+  uint32_t fourcc;
+  std::optional<Size> size;  // empty: as the device is now
+  std::optional<Rate> fps;
+};
+
+// Fills in what the configuration leaves open. `signal` is the size that the input dictates, if it does.
+// Empty if no offered format can be read.
+std::optional<ModeRequest> choose_mode(const CameraConfig& config, const std::vector<OfferedFormat>& offers,
+                                       std::optional<Size> signal);
+
+// 59.94 passes for 60.
+bool same_rate(Rate a, Rate b);
+
+std::optional<Rate> rate_of(const v4l2_fract& interval);
+
+}  // namespace fc

@@ -1,0 +1,72 @@
+#include "daemon/capture/v4l2/system.hpp"
+
+#include <fcntl.h>
+#include <libv4l2.h>
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <filesystem>
+
+namespace fc {
+namespace {
+
+// The descriptor is deliberately not registered with libv4l2, which then passes each call straight on.
+// v4l2_open() would convert formats on the CPU and refuse USERPTR. Even v4l2_fd_open() with conversion off
+// loads plugins that refuse multi-planar calls or take a Jetson's camera over, stops at 16 devices, and races
+// with other threads' closes.
+class LinuxVideoNode final : public VideoNode {
+ public:
+  explicit LinuxVideoNode(const std::string& path)
+      : fd_(UniqueFd::checked(::open(path.c_str(), O_RDWR | O_NONBLOCK | O_CLOEXEC | O_NOCTTY), "open")) {}
+
+  int ioctl(unsigned long request, void* argument) override {
+    while (v4l2_ioctl(fd_.get(), request, argument) != 0) {
+      if (errno != EINTR) return errno;
+    }
+    return 0;
+  }
+
+  Mapping map(size_t bytes, int64_t offset) override {
+    return {bytes, PROT_READ | PROT_WRITE, MAP_SHARED, fd_.get(), offset};
+  }
+
+  int wait(const Event& stop, int64_t deadline_ns) override {
+    pollfd fds[] = {{stop.fd(), POLLIN, 0}, {fd_.get(), POLLIN | POLLPRI, 0}};
+    poll_until(fds, std::size(fds), deadline_ns);
+    return fds[0].revents != 0 ? 0 : fds[1].revents;
+  }
+
+ private:
+  UniqueFd fd_;
+};
+
+class LinuxVideo final : public VideoSystem {
+ public:
+  std::string resolve(const std::string& path) override { return std::filesystem::canonical(path); }
+
+  std::unique_ptr<VideoNode> open(const std::string& path) override {
+    return std::make_unique<LinuxVideoNode>(path);
+  }
+
+  std::vector<std::string> nodes() override {
+    std::vector<std::string> paths;
+    for (const auto& entry : std::filesystem::directory_iterator("/dev")) {
+      const std::string name = entry.path().filename();
+      const bool numbered = name.size() > 5 && name.find_first_not_of("0123456789", 5) == std::string::npos;
+      if (numbered && name.compare(0, 5, "video") == 0) paths.push_back(entry.path());
+    }
+    std::sort(paths.begin(), paths.end(), [](const std::string& a, const std::string& b) {
+      return a.size() != b.size() ? a.size() < b.size() : a < b;
+    });
+    return paths;
+  }
+};
+
+}  // namespace
+
+VideoSystem& linux_video() {
+  static LinuxVideo system;
+  return system;
+}
+
+}  // namespace fc

@@ -1,0 +1,68 @@
+// framecastd check: what a configuration will need, with no device or GPU opened.
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdio>
+
+#include "core/text.hpp"
+#include "daemon/commands/commands.hpp"
+#include "daemon/memory/machine.hpp"
+#include "daemon/memory/needs.hpp"
+
+namespace fc {
+namespace {
+
+// The plans that the configuration leaves possible.
+std::vector<PlanShape> possible_plans(const Config& config) {
+  std::vector<PlanShape> plans;
+  if (config.backend != BackendChoice::kCuda) plans.push_back({});
+  if (config.backend == BackendChoice::kCpu) return plans;
+  for (const MemoryKind input : {MemoryKind::kPinned, MemoryKind::kManaged}) {
+    if (config.memory == (input == MemoryKind::kPinned ? MemoryChoice::kManaged : MemoryChoice::kPinned))
+      continue;
+    plans.push_back({input, std::nullopt});
+    plans.push_back({input, MemoryKind::kManaged});
+  }
+  return plans;
+}
+
+void print_camera(const CameraConfig& camera) {
+  const std::optional<ImageLayout> input = expected_input(camera);
+  const bool is_path = camera.kind == SourceKind::kDevice || camera.kind == SourceKind::kFile;
+  const bool absent = is_path && ::access(camera.location.c_str(), F_OK) != 0 && errno == ENOENT;
+  std::printf("  %s: %s%s", camera.name.c_str(), printable(camera.location).c_str(),
+              absent ? " (not there now; the camera stays offline until it is)" : "");
+  if (!input) {
+    std::printf("; its size, and so its memory, is known only once it is open\n");
+    return;
+  }
+  std::printf(", %s\n", to_string(input->size).c_str());
+  for (const OutputConfig& output : camera.outputs) {
+    const ImageLayout layout = output_layout(output.spec, *input);
+    std::printf("    %s/%s: %s %s, %s more for each hold of a subscriber\n", camera.name.c_str(),
+                output.name.c_str(), name_of(layout.format), to_string(layout.size).c_str(),
+                format_bytes(layout.bytes).c_str());
+  }
+}
+
+}  // namespace
+
+int run_check(const Config& config, const std::string& path) {
+  std::vector<PlanShape> plans = possible_plans(config);
+  const auto need = [&](const PlanShape& plan) { return configured_bytes(plan, config); };
+  std::sort(plans.begin(), plans.end(),
+            [&](const PlanShape& a, const PlanShape& b) { return need(a) < need(b); });
+  // What is free now says little about the moment when the daemon starts.
+  const MemoryBudget budget(config.memory_limit.value_or(default_memory_limit()), [] { return SIZE_MAX; });
+  check_budget(config, plans.front(), budget);
+
+  std::printf("%s is valid.\n", printable(path).c_str());
+  for (const CameraConfig& camera : config.cameras) print_camera(camera);
+  const size_t least = need(plans.front()), most = need(plans.back());
+  const std::string span = least == most ? "" : " to " + format_bytes(most) + ", by memory plan";
+  std::printf("Memory needed before any subscriber: %s%s; memory_limit is %s.\n", format_bytes(least).c_str(),
+              span.c_str(), format_bytes(budget.limit()).c_str());
+  return 0;
+}
+
+}  // namespace fc

@@ -1,0 +1,161 @@
+// The Gpu interface on the CUDA runtime.
+#include <cuda_runtime_api.h>
+#include <spdlog/spdlog.h>
+
+#include <cstdlib>
+
+#include "core/text.hpp"
+#include "daemon/gpu/gpu.hpp"
+#include "kernels/cuda/convert.hpp"
+
+namespace fc {
+namespace {
+
+bool is_sticky(cudaError_t error) {
+  switch (error) {
+    case cudaErrorAssert:
+    case cudaErrorECCUncorrectable:
+    case cudaErrorHardwareStackError:
+    case cudaErrorIllegalAddress:
+    case cudaErrorIllegalInstruction:
+    case cudaErrorInvalidAddressSpace:
+    case cudaErrorInvalidPc:
+    case cudaErrorLaunchFailure:
+    case cudaErrorLaunchTimeout:
+    case cudaErrorMisalignedAddress:
+    case cudaErrorUnknown:
+      return true;
+    default:
+      return false;
+  }
+}
+
+std::string describe_cuda_error(cudaError_t error, const std::string& call) {
+  cudaGetLastError();  // or the next launch would report it again
+  return call + ": " + cudaGetErrorString(error);
+}
+
+void check_cuda(cudaError_t error, const char* call) {
+  if (error != cudaSuccess) throw GpuError(describe_cuda_error(error, call), is_sticky(error));
+}
+
+cudaStream_t raw_stream(const Gpu::Stream& stream) { return static_cast<cudaStream_t>(stream.get()); }
+
+class CudaGpu final : public Gpu {
+ public:
+  explicit CudaGpu(int index) : index_(index) {
+    select();
+    // Whether a wait spins differs by platform unless it is set, and a spin costs each camera a core.
+    check_cuda(cudaSetDeviceFlags(cudaDeviceScheduleBlockingSync | cudaDeviceMapHost), "cudaSetDeviceFlags");
+    cudaDeviceProp properties{};
+    check_cuda(cudaGetDeviceProperties(&properties, index), "cudaGetDeviceProperties");
+    info_.name = properties.name;
+    info_.sm = properties.major * 10 + properties.minor;
+    info_.total_bytes = properties.totalGlobalMem;
+    info_.integrated = has(cudaDevAttrIntegrated);
+    info_.managed_memory = has(cudaDevAttrManagedMemory);
+    info_.concurrent_managed_access = has(cudaDevAttrConcurrentManagedAccess);
+    info_.host_register = has(cudaDevAttrHostRegisterSupported);
+    check_cuda(cudaDriverGetVersion(&info_.driver_version), "cudaDriverGetVersion");
+    check_cuda(cudaRuntimeGetVersion(&info_.runtime_version), "cudaRuntimeGetVersion");
+  }
+
+  const GpuInfo& info() const override { return info_; }
+
+  Stream create_stream() override {
+    select();
+    cudaStream_t stream = nullptr;
+    check_cuda(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "cudaStreamCreate");
+    return {stream, [this](cudaStream_t owned) {
+              undo(cudaStreamSynchronize, owned, "cudaStreamSynchronize");
+              undo(cudaStreamDestroy, owned, "cudaStreamDestroy");
+            }};
+  }
+
+  Memory allocate(MemoryKind kind, size_t bytes) override {
+    select();
+    void* address = nullptr;
+    const std::string size = " of " + format_bytes(bytes);
+    if (kind == MemoryKind::kManaged) {
+      check_cuda(cudaMallocManaged(&address, bytes, cudaMemAttachHost), ("cudaMallocManaged" + size).c_str());
+      return {static_cast<uint8_t*>(address), [this](void* owned) { undo(cudaFree, owned, "cudaFree"); }};
+    }
+    check_cuda(cudaHostAlloc(&address, bytes, cudaHostAllocMapped), ("cudaHostAlloc" + size).c_str());
+    return {static_cast<uint8_t*>(address),
+            [this](void* owned) { undo(cudaFreeHost, owned, "cudaFreeHost"); }};
+  }
+
+  uint8_t* device_address(uint8_t* pinned) override {
+    select();
+    void* address = nullptr;
+    check_cuda(cudaHostGetDevicePointer(&address, pinned, 0), "cudaHostGetDevicePointer");
+    return static_cast<uint8_t*>(address);
+  }
+
+  Memory register_host(uint8_t* host, size_t bytes) override {
+    select();
+    check_cuda(cudaHostRegister(host, bytes, cudaHostRegisterMapped),
+               ("cudaHostRegister of " + format_bytes(bytes)).c_str());
+    const Memory registration(host,
+                              [this](void* owned) { undo(cudaHostUnregister, owned, "cudaHostUnregister"); });
+    return {registration, device_address(host)};
+  }
+
+  void attach(const Stream& stream, uint8_t* managed, Owner owner) override {
+    select();
+    const unsigned flags = owner == Owner::kHost ? cudaMemAttachHost : cudaMemAttachSingle;
+    check_cuda(cudaStreamAttachMemAsync(raw_stream(stream), managed, 0, flags), "cudaStreamAttachMemAsync");
+  }
+
+  void launch(const Stream& stream, const Job& job) override {
+    select();
+    check_cuda(cuda::convert(job, raw_stream(stream)), "launching the conversion");
+  }
+
+  void synchronize(const Stream& stream) override {
+    select();
+    // Whatever the error, the GPU may still be using the memory.
+    const cudaError_t error = cudaStreamSynchronize(raw_stream(stream));
+    if (error != cudaSuccess) throw GpuError(describe_cuda_error(error, "cudaStreamSynchronize"), true);
+  }
+
+ private:
+  // A thread that has selected nothing would make a context on GPU 0.
+  void select() const { check_cuda(cudaSetDevice(index_), "cudaSetDevice"); }
+
+  bool has(cudaDeviceAttr attribute) const {
+    int value = 0;
+    check_cuda(cudaDeviceGetAttribute(&value, attribute, index_), "cudaDeviceGetAttribute");
+    return value != 0;
+  }
+
+  template <class Handle>
+  void undo(cudaError_t (*call)(Handle), Handle handle, const char* name) const {
+    cudaSetDevice(index_);
+    const cudaError_t error = call(handle);
+    if (error != cudaSuccess) spdlog::warn("{}", describe_cuda_error(error, name));
+  }
+
+  const int index_;
+  GpuInfo info_;
+};
+
+}  // namespace
+
+std::unique_ptr<Gpu> open_cuda_gpu(int index) {
+  // Loads every kernel with the context, and not when a camera's first frame needs it.
+  ::setenv("CUDA_MODULE_LOADING", "EAGER", 0);
+  int count = 0;
+  const cudaError_t error = cudaGetDeviceCount(&count);
+  int driver_version = 0;
+  cudaDriverGetVersion(&driver_version);
+  if (driver_version == 0) throw GpuError("no NVIDIA driver is installed");
+  check_cuda(error, "cudaGetDeviceCount");
+  if (index >= count) {
+    throw GpuError("there is no GPU " + std::to_string(index) + " among the " + std::to_string(count) +
+                   " here; change gpu, which counts from 0");
+  }
+  return std::make_unique<CudaGpu>(index);
+}
+
+}  // namespace fc

@@ -1,0 +1,66 @@
+// Every CUDA call that the daemon makes. Tests put a model of Jetson's rules behind this.
+#pragma once
+
+#include <memory>
+#include <stdexcept>
+#include <string>
+
+#include "kernels/job.hpp"
+
+namespace fc {
+
+struct GpuInfo {
+  std::string name;
+  int sm = 0;                                   // 62 for compute capability 6.2
+  int driver_version = 0, runtime_version = 0;  // 10020 for CUDA 10.2
+  size_t total_bytes = 0;
+  bool integrated = false;
+  bool managed_memory = false;
+  bool concurrent_managed_access = false;
+  bool host_register = false;
+};
+
+class GpuError : public std::runtime_error {
+ public:
+  explicit GpuError(const std::string& message, bool sticky = false)
+      : std::runtime_error(message), sticky_(sticky) {}
+  // The context is lost for the life of the process, and no result of it can be trusted.
+  bool sticky() const { return sticky_; }
+
+ private:
+  bool sticky_;
+};
+
+enum class MemoryKind {
+  kManaged,  // created attached to the host
+  kPinned,
+};
+
+// Methods throw GpuError. Any thread may call them; each call selects this GPU first.
+class Gpu {
+ public:
+  // Each of these handles undoes its call when the last copy goes, which must be before the Gpu does.
+  using Stream = std::shared_ptr<void>;  // non-blocking; drained before it is destroyed
+  using Memory = std::shared_ptr<uint8_t>;
+  enum class Owner { kHost, kStream };
+
+  virtual ~Gpu() = default;
+
+  virtual const GpuInfo& info() const = 0;
+  virtual Stream create_stream() = 0;
+  virtual Memory allocate(MemoryKind kind, size_t bytes) = 0;
+  // The GPU's address for pinned memory, which may differ from the host's.
+  virtual uint8_t* device_address(uint8_t* pinned) = 0;
+  // Pins ordinary memory. The result is the GPU's address for it.
+  virtual Memory register_host(uint8_t* host, size_t bytes) = 0;
+
+  // These two are queued on the stream. An attach covers a whole managed allocation.
+  virtual void attach(const Stream& stream, uint8_t* managed, Owner owner) = 0;
+  virtual void launch(const Stream& stream, const Job& job) = 0;
+  virtual void synchronize(const Stream& stream) = 0;
+};
+
+// The real one. Throws GpuError, saying why there is none.
+std::unique_ptr<Gpu> open_cuda_gpu(int index);
+
+}  // namespace fc

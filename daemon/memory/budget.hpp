@@ -1,0 +1,56 @@
+// Memory for rings is promised before it is taken. Pinned and managed memory that has run out can show up as
+// a failed launch or a crash far from the cause.
+#pragma once
+
+#include <functional>
+#include <mutex>
+#include <stdexcept>
+#include <string>
+
+namespace fc {
+
+// The text gives the need, the limit and the keys to change.
+struct OverBudget : std::runtime_error {
+  OverBudget(const std::string& message, bool limit) : std::runtime_error(message), by_limit(limit) {}
+  bool by_limit;  // and not by the memory that happens to be free
+};
+
+class MemoryBudget {
+ public:
+  using FreeBytes = std::function<size_t()>;
+
+  MemoryBudget(size_t limit, FreeBytes free_bytes) : limit_(limit), free_bytes_(std::move(free_bytes)) {}
+
+  size_t limit() const { return limit_; }
+  size_t used() const;
+  // Throws OverBudget unless `bytes` more would fit. `what` starts the message; `remedy` names keys to lower.
+  void check(size_t bytes, const std::string& what, const std::string& remedy) const;
+
+ private:
+  friend class Reservation;
+  void check_locked(size_t bytes, const std::string& what, const std::string& remedy) const;
+
+  const size_t limit_;
+  const FreeBytes free_bytes_;
+  mutable std::mutex mutex_;
+  size_t used_ = 0;
+};
+
+// A share of the budget, which is returned on destruction.
+class Reservation {
+ public:
+  explicit Reservation(MemoryBudget& budget) : budget_(budget) {}
+  Reservation(const Reservation&) = delete;
+  Reservation& operator=(const Reservation&) = delete;
+  ~Reservation() { shrink_to(0); }
+
+  // As MemoryBudget::check(). On failure the share stays as it was.
+  void resize(size_t bytes, const std::string& what, const std::string& remedy);
+  void shrink_to(size_t bytes) noexcept;
+
+ private:
+  MemoryBudget& budget_;
+  size_t bytes_ = 0;
+};
+
+}  // namespace fc

@@ -1,0 +1,38 @@
+// What each part of a camera takes from the memory budget.
+#pragma once
+
+#include <optional>
+
+#include "daemon/memory/budget.hpp"
+#include "daemon/memory/plan.hpp"
+
+namespace fc {
+
+constexpr size_t kCaptureBuffers = 4;
+constexpr size_t kPrivateRingDepth = 2;
+constexpr size_t kSlotsUnwatched = 2;
+
+// Whether the source is to try filling buffers of ours, and not only its own.
+bool lends_buffers(const PlanShape& plan, IoMethod io);
+
+// A camera's capture buffers or input ring.
+size_t input_bytes(const PlanShape& plan, IoMethod io, const ImageLayout& input);
+
+// An output's frame ring of `slots`, and its private ring if the plan has one.
+size_t output_bytes(const PlanShape& plan, const ImageLayout& output, size_t slots);
+
+ImageLayout output_layout(const OutputSpec& spec, const ImageLayout& input);
+
+// Empty if only the device knows its size.
+std::optional<ImageLayout> expected_input(const CameraConfig& camera);
+
+// The configured outputs, each distinct one once.
+std::vector<OutputSpec> distinct_outputs(const CameraConfig& camera);
+
+// With no subscribers, and without the cameras whose size is unknown.
+size_t configured_bytes(const PlanShape& plan, const Config& config);
+
+// Throws OverBudget unless those fit together.
+void check_budget(const Config& config, const PlanShape& plan, const MemoryBudget& budget);
+
+}  // namespace fc

@@ -1,0 +1,49 @@
+// Where captured bytes live and where the kernel writes. docs/architecture.md gives the reasons.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "config/config.hpp"
+#include "daemon/gpu/gpu.hpp"
+
+namespace fc {
+
+// Memory that both the CPU and, if `device` is set, the GPU can address.
+struct HostBuffer {
+  std::shared_ptr<uint8_t> host;
+  uint8_t* device = nullptr;
+  bool managed = false;
+};
+
+struct PlanShape {
+  std::optional<MemoryKind> input;  // of the input ring; empty if the CPU converts
+  // Set: the kernel writes to a private ring of this kind, and the CPU copies the result to the frame ring.
+  // Empty: it writes to the frame ring itself, which is registered.
+  std::optional<MemoryKind> private_output;
+
+  std::string name() const;
+  // Whether the GPU can read what a driver captures into capture_buffer().
+  bool direct_capture() const { return input == MemoryKind::kPinned; }
+};
+
+struct MemoryPlan : PlanShape {
+  std::shared_ptr<Gpu> gpu;  // null if the CPU converts
+  std::string reason;
+
+  HostBuffer allocate(MemoryKind kind, size_t bytes) const;
+  // Page-aligned memory for a source to fill. Never managed: a driver cannot pin that.
+  HostBuffer capture_buffer(size_t bytes) const;
+};
+
+using GpuOpener = std::function<std::unique_ptr<Gpu>(int index)>;
+
+// From the GPU's attributes and trial calls, never from its name. Throws GpuError if `backend` is cuda and
+// the GPU cannot be used.
+MemoryPlan choose_plan(const Config& config, const GpuOpener& open_gpu);
+
+// The same for a GPU that is open.
+MemoryPlan plan_for(std::shared_ptr<Gpu> gpu, MemoryChoice choice);
+
+}  // namespace fc

@@ -1,0 +1,142 @@
+#include "daemon/output.hpp"
+
+#include <algorithm>
+#include <cstdio>
+
+#include "ipc/server/control_server.hpp"
+
+namespace fc {
+
+std::string frame_topic(const std::string& camera, const std::string& output) {
+  return "frame/" + camera + "/" + output + "/";
+}
+
+Output::Output(const Context& context, const std::string& camera, const std::vector<std::string>& names,
+               OutputSpec spec)
+    : context_(context),
+      label_(camera + "/" + names.front()),
+      names_(names),
+      spec_(spec),
+      reservation_(context.budget) {
+  for (const std::string& name : names) topics_.emplace_back(context.publisher, frame_topic(camera, name));
+}
+
+std::optional<ImageLayout> Output::layout() const {
+  const std::lock_guard lock(layout_mutex_);
+  return layout_;
+}
+
+void Output::reserve_slots(const ImageLayout& layout, size_t slots, const std::string& what) {
+  reservation_.resize(output_bytes(context_.plan, layout, slots), what + " at " + to_string(layout.size),
+                      "size, or subscribers' hold and backlog");
+}
+
+void Output::reserve(const ImageLayout& input) {
+  const ImageLayout layout = output_layout(spec_, input);
+  const std::lock_guard lock(provision_mutex_);
+  if (layout_ == layout) return;
+  reserve_slots(layout, ring_.slots_needed(), "growing " + label_);
+  prepared_ = false;
+  ring_.shrink_to(0);
+  ring_.sweep();
+  private_ring_.reset();
+  const std::lock_guard layout_lock(layout_mutex_);
+  layout_ = layout;
+}
+
+void Output::prepare(const ImageLayout& input) {
+  reserve(input);
+  const std::lock_guard lock(provision_mutex_);
+  const std::optional<MemoryKind> kind = context_.plan.private_output;
+  if (kind && !private_ring_) private_ring_.emplace(context_.plan, *kind, layout_->bytes);
+  grow_to(ring_.slots_needed());
+  prepared_ = true;
+}
+
+void Output::grow_to(size_t slots) {
+  const MemoryPlan& plan = context_.plan;
+  FrameBuffers buffers;
+  for (size_t have = ring_.usable_slots(); have < slots; ++have) {
+    const auto buffer = std::make_shared<FrameBuffer>(layout_->bytes);
+    if (plan.gpu && !plan.private_output) {
+      buffer->device_view = plan.gpu->register_host(buffer->memory.data(), buffer->memory.size());
+    }
+    buffers.push_back(buffer);
+  }
+  ring_.add_buffers(buffers);
+}
+
+// Gives back what the present members do not need.
+void Output::trim() {
+  const size_t slots = ring_.slots_needed();
+  ring_.shrink_to(slots);
+  if (layout_) reservation_.shrink_to(output_bytes(context_.plan, *layout_, slots));
+  ring_.sweep();
+}
+
+std::shared_ptr<const RingMember> Output::join(ReaderTerms terms) {
+  const std::lock_guard lock(provision_mutex_);
+  const size_t slots = ring_.slots_needed(&terms);
+  // One for each new buffer, the lease page and the ZeroMQ connection.
+  const long descriptors = static_cast<long>(slots - ring_.slots_needed()) + 2;
+  if (descriptors > descriptors_to_spare()) {
+    throw Refusal(FRAMECAST_ERROR_LIMIT,
+                  "the daemon is at its limit of descriptors, and a subscriber needs " +
+                      std::to_string(descriptors) + "; raise LimitNOFILE or ulimit -n");
+  }
+  try {
+    if (layout_) reserve_slots(*layout_, slots, "this subscriber of " + label_);
+    auto member = std::make_shared<const RingMember>(terms);
+    if (prepared_) grow_to(slots);
+    ring_.add_member(member);
+    return member;
+  } catch (...) {
+    trim();
+    throw;
+  }
+}
+
+void Output::leave(const RingMember& member) {
+  const std::lock_guard lock(provision_mutex_);
+  ring_.remove_member(member);
+  trim();
+}
+
+bool Output::watched() const {
+  return std::any_of(topics_.begin(), topics_.end(), [](const Topic& topic) { return topic.watched(); });
+}
+
+Target Output::begin() {
+  loan_ = ring_.begin();
+  if (!loan_) throw std::logic_error(label_ + " has no free slot");
+  paused_ = false;
+  return {*layout_, loan_->buffer.get(), private_ring_ ? &private_ring_->next() : nullptr};
+}
+
+void Output::commit(framecast_frame_info info) {
+  const ImageLayout& layout = *layout_;
+  std::snprintf(info.format, sizeof info.format, "%s", name_of(layout.format));
+  info.width = layout.size.width;
+  info.height = layout.size.height;
+  info.size = layout.bytes;
+  info.plane_count = info_of(layout.format).plane_count;
+  for (int p = 0; p < info_of(layout.format).plane_count; ++p) {
+    info.planes[p] = {layout.offset[p], static_cast<uint32_t>(layout.stride[p]),
+                      static_cast<uint32_t>(row_bytes(layout.format, p, layout.size.width)),
+                      static_cast<uint32_t>(row_count(layout.format, p, layout.size.height))};
+  }
+  info.to_camera[0] = info.to_camera[4] = 1;
+  info.published_ns = now_ns();
+  ring_.commit(*loan_, info);
+  for (Topic& topic : topics_) topic.publish_handle(loan_->slot, info);
+  loan_.reset();
+}
+
+void Output::pause() {
+  if (std::exchange(paused_, true)) return;
+  loan_.reset();
+  ring_.pause();
+  for (Topic& topic : topics_) topic.forget();
+}
+
+}  // namespace fc

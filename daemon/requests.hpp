@@ -1,0 +1,43 @@
+// The answers to control requests, and the subscriptions that they make.
+#pragma once
+
+#include "daemon/status.hpp"
+#include "daemon/worker.hpp"
+#include "ipc/server/control_server.hpp"
+
+namespace fc {
+
+// Belongs to the main thread. Whatever allocates or frees a buffer goes to the worker.
+class Requests final : public ControlHandler {
+ public:
+  using Replier = std::function<void(uint64_t peer, Reply reply)>;
+
+  Requests(const Context& context, const Cameras& cameras, Worker& worker, Replier replier)
+      : context_(context), cameras_(cameras), worker_(worker), replier_(std::move(replier)) {}
+
+  std::optional<Reply> request(const Peer& peer, const Json& request) override;
+  bool attached(uint64_t peer) const override;
+  void hung_up(uint64_t peer) override;
+
+ private:
+  struct Stream {
+    Camera* camera;
+    std::string output;  // empty for a bare camera name
+    OutputSpec spec;
+  };
+
+  Stream find_stream(const std::string& name) const;
+  void attach(const Peer& peer, AttachRequest request);
+  void finish_attach(uint64_t peer, const std::shared_ptr<Output>& output,
+                     const std::shared_ptr<const RingMember>& member, Reply reply);
+  void leave(std::shared_ptr<Output> output, std::shared_ptr<const RingMember> member);
+  Reply buffer(const Peer& peer, const Json& request) const;
+
+  const Context context_;
+  const Cameras& cameras_;
+  Worker& worker_;
+  const Replier replier_;
+  Subscriptions subscriptions_;
+};
+
+}  // namespace fc

@@ -1,0 +1,26 @@
+// The reply to `status`. docs/commands.md lists its keys.
+#pragma once
+
+#include <map>
+
+#include "daemon/attach_request.hpp"
+#include "daemon/camera.hpp"
+
+namespace fc {
+
+using Cameras = std::vector<std::unique_ptr<Camera>>;
+
+struct Subscription {
+  AttachRequest request;
+  pid_t pid;
+  std::string output_name;
+  // Both are null until the worker has made room.
+  std::shared_ptr<Output> output;
+  std::shared_ptr<const RingMember> member;
+  bool gone = false;  // it hung up before then
+};
+using Subscriptions = std::map<uint64_t, Subscription>;  // by connection
+
+Json make_status(const Context& context, const Cameras& cameras, const Subscriptions& subscriptions);
+
+}  // namespace fc
