@@ -84,3 +84,14 @@ def test_the_pattern_has_pure_bars_and_its_counter(start_daemon, matrix, levels)
     frame = daemon.subscribe("cam").next()
     assert bar_error(frame) <= 2, frame.bars
     assert not frame.torn
+
+
+def test_the_probe_notices_wrong_frames(machine, start_daemon):
+    save_clip(machine.folder / "clip.uyvy", flat([128, 235, 128, 235]))
+    daemon = start_daemon("cameras: {cam: {file: clip.uyvy, format: uyvy, size: 64x4, fps: 60}}")
+    probe = daemon.subscribe("cam")
+    assert probe.watch(3)["wrong"] == 3  # white is no counter
+    expected = machine.folder / "expected"
+    for last_byte, wrong in [(255, 0), (254, 3)]:
+        expected.write_bytes(bytes([255] * (64 * 4 * 4 - 1) + [last_byte]))
+        assert probe.expect(expected).watch(3)["wrong"] == wrong

@@ -1,6 +1,7 @@
 """framecast and framecast-sample, as a user runs them."""
 
 import csv
+import os
 import re
 import shutil
 import signal
@@ -133,15 +134,15 @@ def test_status_shows_cameras_streams_and_subscribers(machine, daemon):
         assert re.search(f"^{line}", text, re.MULTILINE), f"{line} is not in\n{text}"
 
 
-def test_outside_text_cannot_drive_the_terminal(machine, start_daemon):
-    daemon = start_daemon(r'cameras: {cam: {device: "red\e[31m\u009b31m\nforged"}}')
-    daemon.wait_state("cam", "offline")
-    sample = machine.start(SAMPLE, "cam")
+def test_outside_text_cannot_drive_the_terminal(machine, daemon):
+    name = "red\x1b[31m\x9b31m\nforged"
+    machine.start("bash", "-c", 'exec -a "$0" "$1" cam', name, SAMPLE)
+    wait_for(lambda: daemon.output("cam")["subscribers"], "the subscriber")
     texts = [
         machine.run(FRAMECAST, "status").stdout,
         machine.run(FRAMECAST, "status", "--json").stdout,
-        machine.run(FRAMECAST, "snap", "cam", "-o", "a.png", "--timeout", 0.1, status=1).stderr,
-        wait_for(lambda: sample.stdout, "the sample's first line"),
+        machine.run(FRAMECAST, "snap", name, "-o", "a.png", status=1).stderr,
+        machine.run(SAMPLE, name, status=1).stderr,
     ]
     for text in texts:
         assert "forged" in text
@@ -199,6 +200,21 @@ def test_record_ends_at_sigint_with_whole_frames_and_reports_gaps(machine, daemo
     skipped = times[-1]["sequence"] - times[0]["sequence"] + 1 - len(times)
     assert skipped == sum(row["skipped"] for row in times) >= 20
     assert f"recorded {len(times)} frames of 50x30 rgba; {skipped} skipped" in record.stderr
+
+
+def test_record_does_not_hang_on_a_pipe_that_no_one_reads(machine, start_daemon):
+    start_daemon("cameras: {cam: {pattern: bars, size: 1280x720}}")
+    os.mkfifo(machine.folder / "pipe")
+    record = machine.start(FRAMECAST, "record", "cam", "-o", "pipe")
+    with open(os.open(machine.folder / "pipe", os.O_RDONLY | os.O_NONBLOCK), "rb", buffering=0) as pipe:
+        wait_for(lambda: pipe.read(1), "the start of a frame")
+        assert record.stop(signal.SIGINT) == 1
+    assert "nothing reads 'pipe'" in record.stderr
+
+
+@pytest.mark.parametrize("command", ["snap", "record"])
+def test_pixels_are_not_written_to_a_terminal(machine, command):
+    assert "terminal" in shell(machine, f'"$0" {command} cam -o - >/dev/ptmx', status=2).stderr
 
 
 def test_record_stops_at_a_new_size(machine, daemon, start_daemon):

@@ -7,6 +7,9 @@ of the daemon in the short runs, such as `compute-sanitizer --error-exitcode 1`.
 import ctypes
 import os
 import shlex
+import signal
+from contextlib import suppress
+from pathlib import Path
 
 import pytest
 
@@ -16,8 +19,8 @@ from support.programs import FRAMECASTD, Probe, flawless
 
 CUDA = "backend: cuda\nmemory: pinned\n"
 
-# A prime, so that a slot or an input buffer left over from an earlier lap holds the wrong frame.
-CLIP_FRAMES = 7
+# Few enough to be loaded into capture buffers, where the kernel reads them as it would a device's frames.
+CLIP_FRAMES = 3
 
 
 def has_gpu():
@@ -43,7 +46,7 @@ def convert_on_cpu(machine, start_daemon, cameras):
     """Saves NAME.rgba for each camera: every frame of its clip, as the CPU back end gives it."""
     daemon = start_daemon("backend: cpu\n" + cameras_yaml(cameras))
     for name in cameras:
-        probe = daemon.subscribe(name, mode="ordered", backlog=2 * CLIP_FRAMES)
+        probe = daemon.subscribe(name, mode="ordered", backlog=16)
         frames = {}
         while len(frames) < CLIP_FRAMES:
             frame = probe.next()
@@ -64,6 +67,16 @@ def watch_all(machine, cameras, count):
     for probe in probes.values():
         probe.reply()
     return {name: probe.reply(count / 60 + 2 * PATIENCE) for name, probe in probes.items()}
+
+
+def pid_inside_wrapper(daemon):
+    """The process with exactly the daemon's arguments, which name this test's own folder."""
+    own = daemon.process.argv[daemon.process.argv.index(str(FRAMECASTD)) :]
+    for path in Path("/proc").glob("[0-9]*/cmdline"):
+        with suppress(OSError):
+            if path.read_bytes().split(b"\0")[:-1] == [os.fsencode(word) for word in own]:
+                return int(path.parent.name)
+    pytest.fail(f"the daemon is gone:\n{daemon.process.stdout}{daemon.log}")
 
 
 def test_four_1080p60_cameras_lose_nothing_and_equal_the_cpu(machine, start_daemon):
@@ -96,13 +109,17 @@ def test_short_run_with_padded_rows_equals_the_cpu(machine, start_daemon, io):
     standard = to_rgba(noise(CLIP_FRAMES, 720, 576), "bt601", "limited")
     assert distance((machine.folder / "pal.rgba").read_bytes(), standard) <= 1
 
-    daemon = start_daemon(
-        CUDA + cameras_yaml(cameras), shlex.split(os.environ.get("FRAMECAST_DAEMON_WRAPPER", ""))
-    )
-    # A sanitizer makes the daemon miss frames, so only the bytes are judged.
-    for seen in watch_all(machine, cameras, 60).values():
-        assert (seen["frames"], seen["wrong"], seen["miscounted"]) == (60, 0, 0)
-    status = daemon.status()
-    assert (status["backend"], status["cameras"]["pal"]["io"]) == ("cuda", io)
-    daemon.stop()
+    wrapper = shlex.split(os.environ.get("FRAMECAST_DAEMON_WRAPPER", ""))
+    daemon = start_daemon(CUDA + cameras_yaml(cameras), wrapper)
+    try:
+        seen = watch_all(machine, cameras, 60)
+        status = daemon.status()
+    finally:
+        # A wrapper need not pass signals on, and gives its verdict only when the daemon ends.
+        os.kill(pid_inside_wrapper(daemon), signal.SIGTERM)
+    assert daemon.process.wait() == 0, daemon.process.stdout
     print(daemon.process.stdout)
+    assert (status["backend"], status["cameras"]["pal"]["io"]) == ("cuda", io)
+    # A sanitizer makes the daemon miss frames, so only the bytes are judged.
+    for counts in seen.values():
+        assert (counts["frames"], counts["wrong"], counts["miscounted"]) == (60, 0, 0)

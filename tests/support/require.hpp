@@ -19,9 +19,9 @@ inline bool required(const std::string& what) {
 }  // namespace fc
 
 // Skips the test unless `present`, or fails it if FRAMECAST_REQUIRE names `what`.
-#define FC_NEED(present, what)                                                     \
-  do {                                                                             \
-    if (present) break;                                                            \
-    if (fc::test::required(what)) FAIL() << "required but missing here: " << what; \
-    GTEST_SKIP() << "missing here: " << what;                                      \
+#define FC_NEED(present, what)                                                       \
+  do {                                                                               \
+    if (present) break;                                                              \
+    if (fc::test::required(what)) FAIL() << "required but missing here: " << (what); \
+    GTEST_SKIP() << "missing here: " << (what);                                      \
   } while (false)

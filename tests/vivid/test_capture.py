@@ -50,7 +50,7 @@ def test_announced_colour_space_gives_pure_bars(machine, start_daemon, matrix):
     ranges = ["limited", "limited", "full", "full"]  # each through both APIs
     for device, levels in enumerate(ranges):
         machine.plug_in(device, "576i", y_cbcr_encoding=ENCODING[matrix], quantization=QUANTIZATION[levels])
-    daemon = start_daemon("""
+    start_daemon("""
         cameras:
           video0: {device: /dev/video0, format: uyvy, size: 720x576}
           video1: {device: /dev/video1, format: uyvy, size: 720x576, stride: 1536}
