@@ -16,9 +16,9 @@ Reply welcome(const Output& output, const RingMember& member, const std::string&
                {"epoch", output.ring().epoch()},
                {"buffers", Json::array()}},
               {output.ring().header_fd(), member.memory.fd()}};
-  for (const RingWriter::SlotBuffer& buffer : output.ring().buffers(kBuffersAtAttach)) {
-    reply.body["buffers"].push_back({{"slot", buffer.slot}, {"id", buffer.id}});
-    reply.fds.push_back(buffer.fd);
+  for (const auto& [slot, buffer] : output.ring().buffers(kBuffersAtAttach)) {
+    reply.body["buffers"].push_back({{"slot", slot}, {"id", buffer->id}});
+    reply.fds.push_back(buffer->memory.fd());
   }
   return reply;
 }
@@ -129,9 +129,9 @@ Reply Requests::buffer(const Peer& peer, const Json& request) const {
   if (found == subscriptions_.end())
     throw Refusal(FRAMECAST_ERROR_INVALID, "attach before asking for a buffer");
   const Json& id = request.at("id");
-  const auto buffer = id.is_number_unsigned() ? found->second.output->ring().find_buffer(id) : std::nullopt;
-  if (!buffer) throw Refusal(FRAMECAST_ERROR_NO_STREAM, "this stream has no such buffer");
-  return {{{"slot", buffer->slot}, {"id", buffer->id}}, {buffer->fd}};
+  const auto entry = id.is_number_unsigned() ? found->second.output->ring().find_buffer(id) : std::nullopt;
+  if (!entry) throw Refusal(FRAMECAST_ERROR_NO_STREAM, "this stream has no such buffer");
+  return {{{"slot", entry->slot}, {"id", id}}, {entry->buffer->memory.fd()}};
 }
 
 bool Requests::attached(uint64_t peer) const { return subscriptions_.count(peer) != 0; }

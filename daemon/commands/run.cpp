@@ -1,7 +1,6 @@
 // framecastd with no subcommand: the process around the Service.
 #include <spdlog/spdlog.h>
 #include <sys/resource.h>
-#include <sys/signalfd.h>
 #include <systemd/sd-daemon.h>
 
 #include <csignal>
@@ -17,14 +16,15 @@ namespace {
 // Tegra's STREAMOFF can block for 2.5 s.
 constexpr int64_t kShutdownPatience = 3 * kSecond;
 
-// Must come before any thread starts, since threads inherit the mask.
-UniqueFd catch_stop_signals() {
+// A handler, and not a mask with signalfd: a preloaded library may have started threads that mask nothing.
+const Event& catch_stop_signals() {
+  static const Event* const stop = new Event;  // never destroyed, since a signal may come during exit
+  struct sigaction action {};
+  action.sa_flags = SA_RESTART;
+  action.sa_handler = [](int) { stop->set(); };
+  for (const int signal : {SIGTERM, SIGINT}) ::sigaction(signal, &action, nullptr);
   std::signal(SIGPIPE, SIG_IGN);
-  sigset_t signals;
-  sigemptyset(&signals);
-  for (const int signal : {SIGTERM, SIGINT}) sigaddset(&signals, signal);
-  ::pthread_sigmask(SIG_BLOCK, &signals, nullptr);
-  return UniqueFd::checked(::signalfd(-1, &signals, SFD_CLOEXEC), "signalfd");
+  return *stop;
 }
 
 // Every slot of every ring is a descriptor.
@@ -38,7 +38,7 @@ void raise_descriptor_limit() {
 }  // namespace
 
 int run_daemon(const Config& config, const std::string& dir) {
-  const UniqueFd stop = catch_stop_signals();
+  const Event& stop = catch_stop_signals();
   raise_descriptor_limit();
   const DirLock lock(dir);
   const MemoryPlan plan = choose_plan(config, open_cuda_gpu);
@@ -52,7 +52,7 @@ int run_daemon(const Config& config, const std::string& dir) {
   spdlog::info("framecastd " FRAMECAST_VERSION " is serving in {}", printable(lock.dir()));
   sd_notify(0, "READY=1");
 
-  const bool healthy = service.run(stop.get());
+  const bool healthy = service.run(stop.fd());
   sd_notify(0, "STOPPING=1");
   if (!healthy) {
     spdlog::critical("the CUDA context is lost, and only a new process can get another; exiting");

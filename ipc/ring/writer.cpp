@@ -167,7 +167,7 @@ std::vector<RingWriter::SlotBuffer> RingWriter::buffers(size_t most) const {
   std::vector<SlotBuffer> found;
   for (uint32_t slot = 0; slot < books_.size() && found.size() < most; ++slot) {
     const Book& book = books_[slot];
-    if (book.usable) found.push_back({slot, book.buffer->id, book.buffer->memory.fd()});
+    if (book.usable) found.push_back({slot, book.buffer});
   }
   return found;
 }
@@ -176,7 +176,7 @@ std::optional<RingWriter::SlotBuffer> RingWriter::find_buffer(uint64_t id) const
   const std::lock_guard lock(mutex_);
   for (uint32_t slot = 0; slot < books_.size(); ++slot) {
     const auto& buffer = books_[slot].buffer;
-    if (buffer && buffer->id == id) return SlotBuffer{slot, id, buffer->memory.fd()};
+    if (buffer && buffer->id == id) return SlotBuffer{slot, buffer};
   }
   return std::nullopt;
 }

@@ -35,20 +35,17 @@ struct RingMember {
 // so that no subscriber's coming or going delays a frame. Decisions rest on private books alone.
 class RingWriter {
  public:
-  // A slot to write. Unless it is committed, the next begin() takes it back.
-  struct Loan {
+  struct SlotBuffer {
     uint32_t slot = 0;
     std::shared_ptr<FrameBuffer> buffer;
   };
-  struct SlotBuffer {
-    uint32_t slot;
-    uint64_t id;
-    SharedFd fd;
-  };
+  // A slot to write. Unless it is committed, the next begin() takes it back.
+  using Loan = SlotBuffer;
 
   RingWriter();
 
   uint64_t epoch() const { return epoch_; }
+  const RingHeader& header() const { return header_; }
   const SharedFd& header_fd() const { return memory_.fd(); }
   uint64_t head() const;
 

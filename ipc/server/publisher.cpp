@@ -77,8 +77,12 @@ bool Publisher::has_subscription(std::string_view topic) const {
 
 // A full queue drops the message for that subscriber alone, who then has others to wake it.
 void Publisher::send(const Topic& topic) {
-  zmq_send(socket_.get(), topic.name_.data(), topic.name_.size(), ZMQ_SNDMORE | ZMQ_DONTWAIT);
-  zmq_send(socket_.get(), topic.last_.data(), topic.last_.size(), ZMQ_DONTWAIT);
+  const auto send_part = [&](const std::string& part, int flags) {
+    while (zmq_send(socket_.get(), part.data(), part.size(), flags | ZMQ_DONTWAIT) < 0 && errno == EINTR)
+      continue;
+  };
+  send_part(topic.name_, ZMQ_SNDMORE);
+  send_part(topic.last_, 0);
 }
 
 void Publisher::serve() {
