@@ -1,0 +1,37 @@
+// Memory with two views: the GPU's, which is always open, and the CPU's, which really faults when it is shut.
+#pragma once
+
+#include <atomic>
+#include <vector>
+
+#include "core/posix.hpp"
+
+namespace fc::test {
+
+class GuardedMemory {
+ public:
+  // With `reads`, each page whose first touch after an open() is a read adds one to it.
+  explicit GuardedMemory(size_t bytes, std::atomic<size_t>* reads = nullptr);
+  GuardedMemory(const GuardedMemory&) = delete;
+  GuardedMemory& operator=(const GuardedMemory&) = delete;
+  ~GuardedMemory();
+
+  uint8_t* cpu_view() const { return cpu_.data(); }
+  uint8_t* gpu_view() const { return gpu_.data(); }
+
+  void open() { protect(nullptr); }
+  // A touch prints `why`, a literal, and ends the process with SIGSEGV.
+  void shut(const char* why) { protect(why); }
+
+ private:
+  static void install_handler();
+  void protect(const char* why);
+  void fault(const uint8_t* address);
+
+  Mapping cpu_, gpu_;
+  std::atomic<size_t>* const reads_;
+  std::vector<const uint8_t*> first_touch_;  // by page
+  const char* shut_because_ = nullptr;
+};
+
+}  // namespace fc::test

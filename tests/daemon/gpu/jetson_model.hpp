@@ -1,0 +1,84 @@
+// A strict model of CUDA's memory rules on Jetson, which a desktop GPU is too lenient to show.
+//
+// Where a board lacks concurrent managed access, the CPU faults on managed memory unless it is attached
+//   to the host,
+//   to one stream, and that stream has no unsynchronised work, or
+//   globally, and no stream has any.
+// On every board it faults on pinned or managed memory that an unsynchronised kernel uses. Other breaches,
+// which a board would pass over or punish at random, are recorded as violations.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "daemon/memory/plan.hpp"
+
+namespace fc::test {
+
+enum class Board { kNano, kTx2, kXavier, kOrin, kThor, kDiscrete };
+constexpr Board kBoards[] = {Board::kNano, Board::kTx2,  Board::kXavier,
+                             Board::kOrin, Board::kThor, Board::kDiscrete};
+
+const char* name_of(Board board);  // Nano, TX2, Xavier, Orin, Thor, Discrete
+GpuInfo attributes_of(Board board);
+
+// Passes every call to a Gpu that outlives it. Override a call to make it misbehave.
+class ForwardingGpu : public Gpu {
+ public:
+  explicit ForwardingGpu(Gpu& inner) : inner_(inner) {}
+
+  const GpuInfo& info() const override { return inner_.info(); }
+  Stream create_stream() override { return inner_.create_stream(); }
+  Memory allocate(MemoryKind kind, size_t bytes) override { return inner_.allocate(kind, bytes); }
+  uint8_t* device_address(uint8_t* pinned) override { return inner_.device_address(pinned); }
+  Memory register_host(uint8_t* host, size_t bytes) override { return inner_.register_host(host, bytes); }
+  void attach(const Stream& stream, uint8_t* managed, Owner owner) override {
+    inner_.attach(stream, managed, owner);
+  }
+  void launch(const Stream& stream, const Job& job) override { inner_.launch(stream, job); }
+  void synchronize(const Stream& stream) override { inner_.synchronize(stream); }
+
+ private:
+  Gpu& inner_;
+};
+
+// Opens `gpu`, which must outlive the daemon, whatever the index.
+inline GpuOpener opener_of(Gpu& gpu) {
+  return [&gpu](int) { return std::make_unique<ForwardingGpu>(gpu); };
+}
+
+class JetsonModel final : public Gpu {
+ public:
+  // `seed` decides the streams' delays.
+  explicit JetsonModel(Board board, unsigned seed = 1);
+  // Fails the running test for each violation that was not taken, and for each handle that is still alive.
+  ~JetsonModel() override;
+
+  const GpuInfo& info() const override;
+  Stream create_stream() override;
+  Memory allocate(MemoryKind kind, size_t bytes) override;
+  uint8_t* device_address(uint8_t* pinned) override;
+  Memory register_host(uint8_t* host, size_t bytes) override;
+  void attach(const Stream& stream, uint8_t* managed, Owner owner) override;
+  void launch(const Stream& stream, const Job& job) override;
+  void synchronize(const Stream& stream) override;
+
+  // cudaMallocManaged with its default flag, which Gpu does not offer.
+  Memory allocate_attached_globally(size_t bytes);
+
+  // The distinct violations since the last call.
+  std::vector<std::string> take_violations();
+  // Streams, allocations and registrations.
+  size_t live_handles() const;
+  size_t managed_allocations() const;  // ever made
+  // Where pinned memory is uncached: its pages that the CPU read without having written them since they were
+  // allocated or a kernel used them. Any read of a kernel's result counts.
+  size_t uncached_reads() const;
+
+ private:
+  struct State;
+  const std::unique_ptr<State> state_;
+};
+
+}  // namespace fc::test
