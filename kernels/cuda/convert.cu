@@ -100,7 +100,9 @@ cudaError_t launch(const Job& job, cudaStream_t stream) {
   }
   // Unlike <<<>>> with cudaGetLastError, this cannot report an earlier call's failure as its own.
   void* arguments[] = {&grid, &reader, &writer, &k};
-  return cudaLaunchKernel(kernel, dim3(blocks), dim3(kBlockThreads), arguments, 0, stream);
+  // Older toolkits have no overload that takes a function pointer.
+  const auto* entry = reinterpret_cast<const void*>(kernel);
+  return cudaLaunchKernel(entry, dim3(blocks), dim3(kBlockThreads), arguments, 0, stream);
 }
 
 template <PixelFormat kInput, PixelFormat kOutput>
