@@ -1,0 +1,43 @@
+// A camera's buffers and its Converter, with no source and no subscribers.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "daemon/doctor/report.hpp"
+#include "daemon/memory/converter.hpp"
+
+namespace fc::doctor {
+
+// A UYVY picture of noise, and the RGBA that the CPU's plain code makes of it.
+struct Sample {
+  explicit Sample(Size size);
+
+  ImageLayout input_layout, output_layout;
+  std::vector<uint8_t> input, output;
+};
+
+// What a camera with one default subscriber takes from the memory budget.
+size_t camera_bytes(const Route& route, const Sample& sample);
+
+class TrialCamera {
+ public:
+  // `sample` must outlive it.
+  TrialCamera(const MemoryPlan& plan, bool direct, const Sample& sample);
+
+  // Takes the next buffer of each ring, so that the caches help no more than they would a real camera.
+  void convert();
+  // Whether every frame in the ring that has been written is the sample's.
+  bool correct() const;
+
+ private:
+  const Sample& sample_;
+  std::vector<HostBuffer> captures_;
+  FrameBuffers frames_;
+  std::optional<PrivateRing> private_ring_;
+  std::vector<Target> targets_;
+  size_t turn_ = 0;
+  Converter converter_;  // last: its stream is drained before any buffer goes
+};
+
+}  // namespace fc::doctor
