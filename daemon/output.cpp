@@ -40,6 +40,7 @@ void Output::reserve(const ImageLayout& input) {
   ring_.shrink_to(0);
   ring_.sweep();
   private_ring_.reset();
+  reservation_.set_taken(false);
   const std::lock_guard layout_lock(layout_mutex_);
   layout_ = layout;
 }
@@ -47,6 +48,8 @@ void Output::reserve(const ImageLayout& input) {
 void Output::prepare(const ImageLayout& input) {
   reserve(input);
   const std::lock_guard lock(provision_mutex_);
+  // The memory may have been promised long ago.
+  reserve_slots(*layout_, ring_.slots_needed(), "starting " + label_);
   const std::optional<MemoryKind> kind = context_.plan.private_output;
   if (kind && !private_ring_) private_ring_.emplace(context_.plan, *kind, layout_->bytes);
   grow_to(ring_.slots_needed());
@@ -64,6 +67,7 @@ void Output::grow_to(size_t slots) {
     buffers.push_back(buffer);
   }
   ring_.add_buffers(buffers);
+  reservation_.set_taken(true);
 }
 
 // Gives back what the present members do not need.

@@ -1,5 +1,8 @@
 #include "daemon/memory/budget.hpp"
 
+#include <algorithm>
+#include <utility>
+
 #include "core/text.hpp"
 
 namespace fc {
@@ -15,34 +18,50 @@ void MemoryBudget::check(size_t bytes, const std::string& what, const std::strin
 }
 
 void MemoryBudget::check_locked(size_t bytes, const std::string& what, const std::string& remedy) const {
-  const std::string need = what + " needs " + format_bytes(bytes);
   if (bytes > limit_ - used_) {
-    const std::string taken = used_ == 0 ? "" : ", of which " + format_bytes(used_) + " is in use";
-    throw OverBudget(need + ", but memory_limit is " + format_bytes(limit_) + taken +
-                         "; raise memory_limit, or lower " + remedy,
+    const std::string in_use = used_ == 0 ? "" : ", of which " + format_bytes(used_) + " is in use";
+    throw OverBudget(what + " needs " + format_bytes(bytes) + ", but memory_limit is " +
+                         format_bytes(limit_) + in_use + "; raise memory_limit, or lower " + remedy,
                      true);
   }
+  check_free(bytes, used_ - taken_, what, remedy);
+}
+
+void MemoryBudget::check_free(size_t bytes, size_t promised, const std::string& what,
+                              const std::string& remedy) const {
   const size_t available = free_bytes_();
-  if (bytes > available) {
-    throw OverBudget(need + ", but the machine has only " + format_bytes(available) +
-                         " free (memory_limit is " + format_bytes(limit_) + "); free some memory, or lower " +
-                         remedy,
-                     false);
-  }
+  if (bytes <= available - std::min(available, promised)) return;
+  const std::string owed = promised == 0 ? "" : ", and other rings are promised " + format_bytes(promised);
+  throw OverBudget(what + " needs " + format_bytes(bytes) + ", but the machine has only " +
+                       format_bytes(available) + " free" + owed + " (memory_limit is " +
+                       format_bytes(limit_) + "); free some memory, or lower " + remedy,
+                   false);
 }
 
 void Reservation::resize(size_t bytes, const std::string& what, const std::string& remedy) {
   const std::lock_guard lock(budget_.mutex_);
-  if (bytes > bytes_) budget_.check_locked(bytes - bytes_, what, remedy);
-  budget_.used_ = budget_.used_ - bytes_ + bytes;
-  bytes_ = bytes;
+  if (bytes > bytes_) {
+    budget_.check_locked(bytes - bytes_, what, remedy);
+  } else if (bytes > taken_) {
+    // Other promises do not count here, or cameras that no longer fit together would all keep waiting.
+    budget_.check_free(bytes - taken_, 0, what, remedy);
+  }
+  record(bytes, std::min(bytes, taken_));
 }
 
 void Reservation::shrink_to(size_t bytes) noexcept {
   const std::lock_guard lock(budget_.mutex_);
-  if (bytes >= bytes_) return;
-  budget_.used_ -= bytes_ - bytes;
-  bytes_ = bytes;
+  record(std::min(bytes, bytes_), std::min(bytes, taken_));
+}
+
+void Reservation::set_taken(bool taken) noexcept {
+  const std::lock_guard lock(budget_.mutex_);
+  record(bytes_, taken ? bytes_ : 0);
+}
+
+void Reservation::record(size_t bytes, size_t taken) noexcept {
+  budget_.used_ += bytes - std::exchange(bytes_, bytes);
+  budget_.taken_ += taken - std::exchange(taken_, taken);
 }
 
 }  // namespace fc

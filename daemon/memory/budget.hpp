@@ -29,11 +29,13 @@ class MemoryBudget {
  private:
   friend class Reservation;
   void check_locked(size_t bytes, const std::string& what, const std::string& remedy) const;
+  void check_free(size_t bytes, size_t promised, const std::string& what, const std::string& remedy) const;
 
   const size_t limit_;
   const FreeBytes free_bytes_;
   mutable std::mutex mutex_;
   size_t used_ = 0;
+  size_t taken_ = 0;  // of used_. The machine still counts the rest as free.
 };
 
 // A share of the budget, which is returned on destruction.
@@ -44,13 +46,18 @@ class Reservation {
   Reservation& operator=(const Reservation&) = delete;
   ~Reservation() { shrink_to(0); }
 
-  // As MemoryBudget::check(). On failure the share stays as it was.
+  // As MemoryBudget::check(). On failure the share stays as it was. Even if the share does not grow, what
+  // is not yet taken must still be free.
   void resize(size_t bytes, const std::string& what, const std::string& remedy);
   void shrink_to(size_t bytes) noexcept;
+  // Says that the whole share is now allocated, or that it is only a promise again.
+  void set_taken(bool taken) noexcept;
 
  private:
+  void record(size_t bytes, size_t taken) noexcept;
+
   MemoryBudget& budget_;
-  size_t bytes_ = 0;
+  size_t bytes_ = 0, taken_ = 0;
 };
 
 }  // namespace fc
