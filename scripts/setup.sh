@@ -9,13 +9,28 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
+release=$(sed -n 's/^VERSION_CODENAME=//p' /etc/os-release 2>/dev/null || true)
+too_old=false
+case $release in
+  bionic | focal | buster | bullseye) too_old=true ;;
+esac
+if $too_old && [[ -z ${FRAMECAST_CONDA:-} || ${*:-build} != build ]]; then
+  cat >&2 <<EOF
+The packages of this release ($release) are too old. To build, take the rest from conda-forge:
+    scripts/with-conda.sh scripts/demo.sh
+docs/jetson.md has the steps, and the tests that can run here. scripts/test.sh needs Ubuntu 22.04 or Debian 12.
+EOF
+  exit 1
+fi
+
 packages=()
 want_venv=false
 for group in "${@:-build}"; do
   case $group in
     build)
-      packages+=(cmake g++ ninja-build pkg-config libcli11-dev libpng-dev libspdlog-dev libsystemd-dev
-        libv4l-dev libyaml-cpp-dev libzmq3-dev nlohmann-json3-dev)
+      packages+=(g++ pkg-config libpng-dev libsystemd-dev libv4l-dev libzmq3-dev)
+      [[ $release != bionic ]] || packages+=(g++-8)
+      $too_old || packages+=(cmake ninja-build libcli11-dev libspdlog-dev libyaml-cpp-dev nlohmann-json3-dev)
       ;;
     test)
       packages+=(ccache ffmpeg libbenchmark-dev libgmock-dev libgtest-dev libyuv-dev python3-venv)
