@@ -5,7 +5,7 @@
 #   unit     the GoogleTest programs; those that need a GPU skip without one
 #   e2e      the built programs, as processes
 #   vivid    capture from real V4L2 devices, in QEMU; skips except on amd64 Debian
-#   aarch64  the NEON kernels, under qemu-user
+#   aarch64  the NEON kernels and the leases, under qemu-user
 #   lint     scripts/lint.sh
 # FRAMECAST_BUILD names the build folder (default: build). FRAMECAST_REQUIRE=gpu,vivid makes those skips fail.
 set -euo pipefail
