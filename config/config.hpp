@@ -44,7 +44,8 @@ struct CameraConfig {
   std::optional<Matrix> matrix;
   std::optional<Range> range;
   IoMethod io = IoMethod::kAuto;
-  std::vector<OutputConfig> outputs;  // never empty
+  std::optional<int64_t> stall_timeout_ns;  // kNever: wait for ever
+  std::vector<OutputConfig> outputs;        // never empty
 };
 
 struct Config {

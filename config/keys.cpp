@@ -81,6 +81,7 @@ const std::vector<Key<CameraDraft>>& camera_keys() {
       {{"matrix", {"colorspace"}},                  FC_READ(to.matrix = parse_choice(field.text(), kMatrixChoices))},
       {{"range", {"quantization", "color_range"}},  FC_READ(to.range = parse_choice(field.text(), kRangeChoices))},
       {{"io", {"io_mode", "io_method"}},            FC_READ(to.io = parse_choice(field.text(), kIoChoices))},
+      {{"stall_timeout", {"timeout"}},              FC_READ(to.stall_timeout_ns = parse_timeout(field.text()))},
       {{"outputs"},                                 FC_READ(to.output_section = field)},
   };
   return kKeys;

@@ -182,6 +182,20 @@ Rate parse_rate(std::string_view text) {
   return {frames / std::gcd(frames, kScale), kScale / std::gcd(frames, kScale)};
 }
 
+int64_t parse_timeout(std::string_view text) {
+  const std::string word = folded(text);
+  if (word == "never" || word == "off" || word == "none") return kNever;
+  Cursor cursor(text);
+  const auto number = cursor.decimal();
+  const double unit = cursor.take("ms") ? 0.001 : cursor.take("min") ? 60 : 1;
+  if (unit == 1) cursor.take("s");
+  if (!number || !cursor.done() || *number * unit < 0.01 || *number * unit > 86400) {
+    throw ValueError(quote(text) +
+                     " is not a time from 10 ms to a day; write one such as 2 s or 500 ms, or never");
+  }
+  return std::llround(*number * unit * kSecond);
+}
+
 size_t parse_bytes(std::string_view text) {
   Cursor cursor(text);
   const auto count = cursor.decimal();

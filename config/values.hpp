@@ -23,6 +23,8 @@ constexpr uint32_t kMaxSecondsPerFrame = 1000;
 int64_t parse_integer(std::string_view text, int64_t least, int64_t most);
 Size parse_size(std::string_view text);
 Rate parse_rate(std::string_view text);
+// In nanoseconds; kNever for "never".
+int64_t parse_timeout(std::string_view text);
 size_t parse_bytes(std::string_view text);
 PixelFormat parse_input_format(std::string_view text);
 PixelFormat parse_output_format(std::string_view text);

@@ -7,10 +7,13 @@ namespace fc {
 
 std::string printable(std::string_view text) {
   std::string result;
-  for (const char c : text) {
-    const auto byte = static_cast<unsigned char>(c);
-    if (byte >= 0x20 && byte != 0x7f) {
-      result += c;
+  for (size_t i = 0; i < text.size(); ++i) {
+    const auto byte = static_cast<unsigned char>(text[i]);
+    // U+0080 to U+009F are controls too, and terminals obey them in UTF-8.
+    const bool is_c1 = byte >= 0x80 && byte < 0xa0 && !result.empty() && result.back() == '\xc2';
+    if (is_c1) result.replace(result.size() - 1, 1, "\\xc2");
+    if (byte >= 0x20 && byte != 0x7f && !is_c1) {
+      result += text[i];
       continue;
     }
     char escape[5];

@@ -1,9 +1,11 @@
 add_library(fc_daemon STATIC
-            attach_request.cpp camera.cpp health.cpp output.cpp requests.cpp service.cpp status.cpp worker.cpp
-            capture/file_source.cpp capture/mapped_file.cpp capture/open_source.cpp capture/paced_source.cpp
-            capture/pattern_source.cpp capture/source.cpp
+            attach_request.cpp camera.cpp health.cpp output.cpp requests.cpp service.cpp state_log.cpp status.cpp
+            worker.cpp
+            capture/file_source.cpp capture/mapped_file.cpp capture/paced_source.cpp
+            capture/pattern_source.cpp capture/source.cpp capture/source_opener.cpp
             capture/v4l2/device.cpp capture/v4l2/format.cpp capture/v4l2/modes.cpp capture/v4l2/queue.cpp
-            capture/v4l2/system.cpp capture/v4l2/v4l2_source.cpp
+            capture/v4l2/finder.cpp capture/v4l2/frame_clock.cpp capture/v4l2/loss_counter.cpp
+            capture/v4l2/signal.cpp capture/v4l2/system.cpp capture/v4l2/tegra.cpp capture/v4l2/v4l2_source.cpp
             memory/budget.cpp memory/converter.cpp memory/machine.cpp memory/needs.cpp memory/plan.cpp)
 target_link_libraries(fc_daemon PUBLIC fc_config fc_ipc fc_kernels spdlog::spdlog PRIVATE PkgConfig::v4l2)
 if(FRAMECAST_HAVE_CUDA)
@@ -13,6 +15,8 @@ else()
   target_sources(fc_daemon PRIVATE gpu/no_cuda.cpp)
 endif()
 
-add_executable(framecastd main.cpp commands/check.cpp commands/run.cpp)
-target_link_libraries(framecastd PRIVATE fc_daemon CLI11::CLI11 PkgConfig::systemd)
+add_subdirectory(doctor)
+
+add_executable(framecastd main.cpp commands/check.cpp commands/doctor.cpp commands/run.cpp)
+target_link_libraries(framecastd PRIVATE fc_daemon fc_doctor CLI11::CLI11 PkgConfig::systemd)
 install(TARGETS framecastd)

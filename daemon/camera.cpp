@@ -1,11 +1,8 @@
 #include "daemon/camera.hpp"
 
 #include <pthread.h>
-#include <spdlog/spdlog.h>
 
 #include <algorithm>
-
-#include "daemon/capture/open_source.hpp"
 
 namespace fc {
 namespace {
@@ -38,6 +35,7 @@ Camera::Camera(const Context& context, CameraConfig config)
     : context_(context),
       config_(std::move(config)),
       health_(config_.name, context.publisher),
+      opener_(config_, context.video, health_.drops()),
       input_reservation_(context.budget) {
   for (const OutputSpec& spec : distinct_outputs(config_)) {
     std::vector<std::string> names;
@@ -80,37 +78,37 @@ void Camera::run() {
   for (int64_t pause = kShortestPause;; pause = std::min(2 * pause, kLongestPause)) {
     const int64_t began = now_ns();
     if (try_streaming()) return;
-    if (now_ns() - began > kLongestPause) pause = kShortestPause;
+    if (health_.last_frame_ns() - began > kLongestPause) pause = kShortestPause;
     if (stop_.wait_until(now_ns() + pause)) return;
   }
 }
 
+void Camera::go_down(CameraState state, const char* code, const char* reason) {
+  for (const auto& output : outputs_) output->pause();
+  health_.down(state, code, reason);
+}
+
 // Returns whether the camera is done for good.
 bool Camera::try_streaming() {
-  const auto down = [&](const char* code, const std::exception& error,
-                        CameraState state = CameraState::kOffline) {
-    for (const auto& output : outputs_) output->pause();
-    health_.down(state, code, error.what());
-  };
   try {
     stream();
     return true;
   } catch (const SourceDown& error) {
-    down(error.code(), error, error.state());
+    go_down(error.state(), error.code(), error.what());
   } catch (const OverBudget& error) {
-    down("memory_limit", error);
+    go_down(CameraState::kOffline, "memory_limit", error.what());
   } catch (const GpuError& error) {
     if (error.sticky()) context_.poison.set();
-    down("gpu_error", error);
+    go_down(CameraState::kOffline, "gpu_error", error.what());
   } catch (const std::exception& error) {
-    down("system_error", error);
+    go_down(CameraState::kOffline, "system_error", error.what());
   }
   return context_.poison.is_set();
 }
 
 void Camera::stream() {
   const MemoryPlan& plan = context_.plan;
-  const std::unique_ptr<Source> source = open_source(config_, context_.video, health_.drops());
+  const std::unique_ptr<Source> source = opener_.open();
   const SourceMode& mode = source->mode();
   reserve_input(mode.layout);
   for (const auto& output : outputs_) output->prepare(mode.layout);
@@ -118,12 +116,29 @@ void Camera::stream() {
   if (lends_buffers(plan, config_.io)) lender = [&](size_t bytes) { return plan.capture_buffer(bytes); };
   const bool lent = source->start(lender);
   Converter converter(plan, mode.layout, lent && plan.direct_capture());
+  input_reservation_.set_taken(true);
   health_.opened(mode, lent);
-  while (const std::optional<Captured> captured = source->next(stop_)) {
+  while (const std::optional<Captured> captured = next_frame(*source)) {
     if (context_.poison.is_set()) return;
     health_.frame(captured->dequeued_ns);
     publish(*source, converter, *captured);
   }
+}
+
+// A restart is quicker than a reopen, and keeps the buffers. If it brings no frame, the second fault goes on
+// up.
+std::optional<Captured> Camera::next_frame(Source& source) {
+  try {
+    return source.next(stop_);
+  } catch (const StreamFault& fault) {
+    go_down(fault.state(), fault.code(), fault.what());
+  } catch (const SourceDown& down) {
+    // Closing a device can take seconds, and subscribers should not have to wait for the news.
+    go_down(down.state(), down.code(), down.what());
+    throw;
+  }
+  source.restart();
+  return source.next(stop_);
 }
 
 void Camera::publish(Source& source, Converter& converter, const Captured& captured) {
@@ -146,6 +161,7 @@ void Camera::publish(Source& source, Converter& converter, const Captured& captu
   }
   const framecast_frame_info info = describe_capture(source.mode(), captured);
   for (Output* output : wanted_) output->commit(info);
+  health_.published(now_ns() - captured.dequeued_ns);
 }
 
 }  // namespace fc

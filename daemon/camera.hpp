@@ -3,6 +3,7 @@
 
 #include <thread>
 
+#include "daemon/capture/source_opener.hpp"
 #include "daemon/health.hpp"
 #include "daemon/output.hpp"
 
@@ -29,12 +30,15 @@ class Camera {
   void run();
   bool try_streaming();
   void stream();
+  std::optional<Captured> next_frame(Source& source);
+  void go_down(CameraState state, const char* code, const char* reason);
   void reserve_input(const ImageLayout& input);
   void publish(Source& source, Converter& converter, const Captured& captured);
 
   const Context context_;
   const CameraConfig config_;
   Health health_;
+  SourceOpener opener_;
   Reservation input_reservation_;
   std::vector<std::shared_ptr<Output>> outputs_;
   // Of the frame in hand. Members, so that the frame path allocates nothing.

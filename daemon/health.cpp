@@ -1,103 +1,23 @@
 #include "daemon/health.hpp"
 
-#include <spdlog/spdlog.h>
-
+#include <algorithm>
 #include <cmath>
-
-#include "core/text.hpp"
 
 namespace fc {
 namespace {
 
 constexpr const char* kStateNames[] = {"starting", "streaming", "no_signal", "offline"};
 
-const char* origin_text(uint8_t origin) {
-  return origin == FRAMECAST_ORIGIN_CONFIG   ? "configured"
-         : origin == FRAMECAST_ORIGIN_SOURCE ? "tagged"
-                                             : "assumed";
+double rounded_seconds(int64_t ns) { return std::round(static_cast<double>(ns) / kMillisecond) / 1000; }
+
+Json percentiles(int32_t* values, size_t count) {
+  if (count == 0) return nullptr;
+  std::sort(values, values + count);
+  return {{"p50", values[count / 2]}, {"p99", values[count * 99 / 100]}, {"max", values[count - 1]}};
 }
 
-}  // namespace
-
-Health::Health(const std::string& camera, Publisher& publisher)
-    : camera_(camera), topic_(publisher, "state/" + camera + "/") {
-  topic_.publish(to_line(state()));
-}
-
-void Health::opened(const SourceMode& mode, bool lent_buffers) {
-  const std::lock_guard lock(mutex_);
-  mode_ = mode;
-  lent_buffers_ = lent_buffers;
-}
-
-void Health::log_mode(const SourceMode& mode) {
-  const ColourChoice& choice = mode.colour;
-  spdlog::info("{}: streaming {} {}{} from {} ({}, stride {}); {} ({}), {} range ({})", camera_,
-               name_of(mode.layout.format), to_string(mode.layout.size),
-               mode.fps ? " at " + format_number(mode.fps->fps()) + " fps" : "", printable(mode.device),
-               lent_buffers_ ? "userptr" : "mmap", mode.layout.stride[0], name_of(choice.colour.matrix),
-               origin_text(choice.matrix_origin), name_of(choice.colour.range),
-               origin_text(choice.range_origin));
-  const bool doubtful =
-      choice.colour.matrix == Matrix::kBt601 && choice.matrix_origin == FRAMECAST_ORIGIN_SOURCE &&
-      info_of(mode.layout.format).model == ColourModel::kYuv && mode.layout.size.height > 576;
-  if (doubtful && !std::exchange(warned_of_bt601_, true)) {
-    spdlog::warn(
-        "{}: the tags of this HD picture mean bt601, but Jetson's drivers say so of every camera; if "
-        "colours look off, set matrix: bt709",
-        camera_);
-  }
-}
-
-void Health::frame(int64_t now_ns) {
-  if (state_ != CameraState::kStreaming) {
-    log_mode(mode_.value());
-    enter(CameraState::kStreaming, "", "");
-  }
-  const std::lock_guard lock(mutex_);
-  ++frames_;
-  if (window_ns_ != 0 && now_ns - window_ns_ < kSecond) return;
-  if (window_ns_ != 0)
-    fps_ = static_cast<double>(frames_ - window_frames_) * kSecond / static_cast<double>(now_ns - window_ns_);
-  window_frames_ = frames_;
-  window_ns_ = now_ns;
-}
-
-void Health::down(CameraState state, const std::string& code, const std::string& reason) {
-  if (state == state_ && reason == reason_) return;
-  spdlog::warn("{}: {}: {}", camera_, kStateNames[static_cast<int>(state)], printable(reason));
-  enter(state, code, reason);
-}
-
-void Health::enter(CameraState state, const std::string& code, const std::string& reason) {
-  {
-    const std::lock_guard lock(mutex_);
-    state_ = state;
-    code_ = code;
-    reason_ = reason;
-    window_ns_ = 0;
-    fps_ = state == CameraState::kStreaming && mode_->fps ? mode_->fps->fps() : 0;
-  }
-  topic_.publish(to_line(this->state()));
-}
-
-Json Health::state() const {
-  const std::lock_guard lock(mutex_);
-  return {{"state", kStateNames[static_cast<int>(state_)]}, {"reason_code", code_}, {"reason", reason_}};
-}
-
-Json Health::report() const {
-  Json report = state();
-  for (size_t cause = 0; cause < std::size(kDropNames); ++cause)
-    report["dropped"][kDropNames[cause]] = drops_[cause];
-  std::unique_lock lock(mutex_);
-  const std::optional<SourceMode> mode = mode_;
-  const bool lent_buffers = lent_buffers_;
-  const uint64_t frames = frames_;
-  const double fps = fps_;
-  lock.unlock();
-  report["frames"] = frames;
-  report["fps"] = std::round(fps * 100) / 100;
+// Every key is there, as null, before the source has first opened.
+void add_mode(Json& report, const std::optional<SourceMode>& mode, bool lent_buffers) {
   const SourceMode shown = mode.value_or(SourceMode());
   const Json described = {{"device", shown.device},
                           {"io", lent_buffers ? "userptr" : "mmap"},
@@ -108,6 +28,94 @@ Json Health::report() const {
                           {"matrix", name_of(shown.colour.colour.matrix)},
                           {"range", name_of(shown.colour.colour.range)}};
   for (const auto& entry : described.items()) report[entry.key()] = mode ? entry.value() : Json();
+}
+
+}  // namespace
+
+Health::Health(const std::string& camera, Publisher& publisher)
+    : topic_(publisher, "state/" + camera + "/"), log_(camera) {
+  topic_.publish(to_line(state()));
+}
+
+void Health::opened(const SourceMode& mode, bool lent_buffers) {
+  const std::lock_guard lock(mutex_);
+  books_.mode = mode;
+  books_.lent_buffers = lent_buffers;
+}
+
+void Health::frame(int64_t now_ns) {
+  if (books_.state != CameraState::kStreaming) {
+    log_.streaming(books_.mode.value(), books_.lent_buffers, now_ns);
+    enter(CameraState::kStreaming, "", "");
+  }
+  log_.flush(now_ns);
+  const std::lock_guard lock(mutex_);
+  ++books_.frames;
+  books_.last_frame_ns = now_ns;
+  if (window_ns_ != 0 && now_ns - window_ns_ < kSecond) return;
+  if (window_ns_ != 0) {
+    books_.fps = static_cast<double>(books_.frames - window_frames_) / rounded_seconds(now_ns - window_ns_);
+  }
+  window_frames_ = books_.frames;
+  window_ns_ = now_ns;
+}
+
+void Health::published(int64_t latency_ns) {
+  const std::lock_guard lock(mutex_);
+  books_.latencies_us[books_.published++ % books_.latencies_us.size()] =
+      std::min<int64_t>(latency_ns / 1000, INT32_MAX);
+}
+
+void Health::down(CameraState state, const std::string& code, const std::string& reason) {
+  if (state != books_.state || code != books_.code)
+    log_.down(kStateNames[static_cast<int>(state)], reason, now_ns());
+  log_.flush(now_ns());
+  if (state != books_.state || reason != books_.reason) enter(state, code, reason);
+}
+
+void Health::enter(CameraState state, const std::string& code, const std::string& reason) {
+  {
+    const std::lock_guard lock(mutex_);
+    const bool streaming = state == CameraState::kStreaming;
+    if (state != books_.state) books_.state_since_ns = now_ns();
+    if (streaming && books_.frames > 0) ++books_.reconnects;
+    books_.state = state;
+    books_.code = code;
+    books_.reason = reason;
+    books_.fps = streaming && books_.mode->fps ? books_.mode->fps->fps() : 0;
+    window_ns_ = 0;
+  }
+  topic_.publish(to_line(state_of(books_)));
+}
+
+Json Health::state_of(const Books& books) {
+  return {{"state", kStateNames[static_cast<int>(books.state)]},
+          {"reason_code", books.code},
+          {"reason", books.reason}};
+}
+
+Json Health::state() const {
+  const std::lock_guard lock(mutex_);
+  return state_of(books_);
+}
+
+Json Health::report() const {
+  std::unique_lock lock(mutex_);
+  Books books = books_;
+  lock.unlock();
+  const int64_t now = now_ns();
+  Json report = state_of(books);
+  add_mode(report, books.mode, books.lent_buffers);
+  for (size_t cause = 0; cause < std::size(kDropNames); ++cause)
+    report["dropped"][kDropNames[cause]] = drops_[cause];
+  report["frames"] = books.frames;
+  report["fps"] = std::round(books.fps * 100) / 100;
+  report["reconnects"] = books.reconnects;
+  report["seconds_in_state"] = rounded_seconds(now - books.state_since_ns);
+  report["seconds_since_frame"] =
+      books.frames == 0 ? Json() : Json(rounded_seconds(now - books.last_frame_ns));
+  report["latency_us"] =
+      percentiles(books.latencies_us.data(), std::min<size_t>(books.published, books.latencies_us.size()));
   return report;
 }
 

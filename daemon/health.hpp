@@ -3,13 +3,13 @@
 
 #include <mutex>
 
-#include "daemon/capture/source.hpp"
+#include "daemon/state_log.hpp"
 #include "ipc/protocol.hpp"
 #include "ipc/server/publisher.hpp"
 
 namespace fc {
 
-// The camera's thread writes; any thread reads.
+// The camera's thread writes; any thread may call state() and report().
 class Health {
  public:
   Health(const std::string& camera, Publisher& publisher);
@@ -20,31 +20,39 @@ class Health {
   void opened(const SourceMode& mode, bool lent_buffers);
   // A good frame has been captured.
   void frame(int64_t now_ns);
+  void published(int64_t latency_ns);
   void down(CameraState state, const std::string& code, const std::string& reason);
+  int64_t last_frame_ns() const { return books_.last_frame_ns; }
 
   // state, reason_code and reason.
   Json state() const;
   Json report() const;
 
  private:
-  void enter(CameraState state, const std::string& code, const std::string& reason);
-  void log_mode(const SourceMode& mode);
+  struct Books {
+    CameraState state = CameraState::kStarting;
+    std::string code = "starting", reason = "waiting for the first frame";
+    int64_t state_since_ns = now_ns();
+    std::optional<SourceMode> mode;
+    bool lent_buffers = false;
+    uint64_t frames = 0, reconnects = 0;
+    int64_t last_frame_ns = 0;
+    double fps = 0;
+    std::array<int32_t, 1000> latencies_us{};  // of the last frames published
+    uint64_t published = 0;
+  };
 
-  const std::string camera_;
+  void enter(CameraState state, const std::string& code, const std::string& reason);
+  static Json state_of(const Books& books);
+
   Topic topic_;
   DropCounts drops_;
-  bool warned_of_bt601_ = false;
-
-  mutable std::mutex mutex_;
-  CameraState state_ = CameraState::kStarting;
-  std::string code_ = "starting", reason_ = "waiting for the first frame";
-  std::optional<SourceMode> mode_;
-  bool lent_buffers_ = false;
-  uint64_t frames_ = 0;
+  StateLog log_;
   // For the measured rate: the frame count and the time at the start of the present window.
   uint64_t window_frames_ = 0;
   int64_t window_ns_ = 0;
-  double fps_ = 0;
+  mutable std::mutex mutex_;  // the camera's thread needs it only to write
+  Books books_;
 };
 
 }  // namespace fc

@@ -1,7 +1,6 @@
 #include "daemon/capture/file_source.hpp"
 
 #include <fcntl.h>
-#include <spdlog/spdlog.h>
 #include <sys/stat.h>
 
 #include <cstring>
@@ -33,8 +32,8 @@ FileSource::FileSource(const CameraConfig& config, DropCounts& drops)
     throw SourceDown("bad_file", name + " has " + std::to_string(bytes) + " bytes, less than one " + frame);
   }
   if (bytes % layout.bytes != 0) {
-    spdlog::warn("{}: the last {} bytes of {} are not played, being less than one {}", config.name,
-                 bytes % layout.bytes, name, frame);
+    set_note("the last " + std::to_string(bytes % layout.bytes) + " bytes of " + name +
+             " are not played, being less than one " + frame);
   }
   file_.emplace(fd_.get(), bytes);
 }

@@ -15,10 +15,11 @@ class PacedSource : public Source {
   // The mode that the configuration states in full.
   static SourceMode stated_mode(const CameraConfig& config);
 
+  void set_note(std::string note) { mode_.note = std::move(note); }
   virtual Picture picture(uint64_t sequence) = 0;
 
  private:
-  const SourceMode mode_;
+  SourceMode mode_;
   DropCounts& drops_;
   std::optional<int64_t> start_ns_;
   int64_t next_tick_ = 0;

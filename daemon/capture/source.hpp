@@ -4,6 +4,7 @@
 #include <array>
 #include <atomic>
 #include <functional>
+#include <string_view>
 
 #include "daemon/memory/converter.hpp"
 
@@ -18,6 +19,7 @@ class SourceDown : public std::runtime_error {
   SourceDown(const char* code, const std::string& reason, CameraState state = CameraState::kOffline)
       : std::runtime_error(reason), code_(code), state_(state) {}
   const char* code() const { return code_; }
+  bool is(std::string_view code) const { return code == code_; }
   CameraState state() const { return state_; }
 
  private:
@@ -25,13 +27,20 @@ class SourceDown : public std::runtime_error {
   CameraState state_;
 };
 
+// Trouble that Source::restart() may cure.
+class StreamFault : public SourceDown {
+ public:
+  using SourceDown::SourceDown;
+};
+
 enum class Drop {
   kDriver,   // lost before it reached the daemon
   kLate,     // passed over for a newer one
   kDamaged,  // flagged as bad, or changed while it was read
   kShort,    // fewer bytes than a picture
+  kSignal,   // captured as the signal went or changed
 };
-constexpr const char* kDropNames[] = {"driver", "late", "damaged", "short"};
+constexpr const char* kDropNames[] = {"driver", "late", "damaged", "short", "signal"};
 
 class DropCounts {
  public:
@@ -57,6 +66,7 @@ struct SourceMode {
   ColourChoice colour;
   std::optional<Rate> fps;
   std::string device;  // the node or file that was opened
+  std::string note;    // worth a line in the log
 };
 
 struct Captured {
@@ -79,6 +89,8 @@ class Source {
   virtual bool start(const BufferLender& lender) = 0;
   // Takes back the last picture and waits for the next good one. Empty once `stop` is set.
   virtual std::optional<Captured> next(const Event& stop) = 0;
+  // Starts again after a StreamFault, in the same mode and buffers.
+  virtual void restart() {}
   // Whether the last picture stayed whole while it was read.
   virtual bool intact() { return true; }
 };

@@ -28,6 +28,7 @@ void Device::fail(const std::string& call, int error) const {
   for (const DeviceTrouble& trouble : kDeviceTroubles) {
     if (trouble.error == error) throw SourceDown(trouble.code, what + "; " + trouble.remedy);
   }
+  if (error == EIO) throw StreamFault("stream_error", what);
   throw SourceDown("driver_error", what);
 }
 
@@ -63,36 +64,6 @@ Device::Device(VideoSystem& system, const std::string& path) : path_(path) {
   }
   buffer_type_ =
       (abilities & V4L2_CAP_VIDEO_CAPTURE) ? V4L2_BUF_TYPE_VIDEO_CAPTURE : V4L2_BUF_TYPE_VIDEO_CAPTURE_MPLANE;
-}
-
-Device Device::find(VideoSystem& system, const CameraConfig& config) {
-  if (config.kind == SourceKind::kDevice) return {system, config.location};
-  std::vector<Device> matches;
-  std::vector<std::string> others;
-  std::optional<SourceDown> closed;  // a node that could have been the one
-  for (const std::string& path : system.nodes()) {
-    try {
-      Device device(system, path);
-      const std::string bus_info = text_of(device.capability().bus_info);
-      if (bus_info == config.location) {
-        matches.push_back(std::move(device));
-      } else {
-        others.push_back(quote(bus_info));
-      }
-    } catch (const SourceDown& down) {
-      if (down.code() == std::string("permission")) closed = down;
-    }
-  }
-  const std::string wanted = "bus_info " + quote(config.location);
-  if (matches.size() == 1) return std::move(matches.front());
-  if (matches.size() > 1) {
-    throw SourceDown("ambiguous", matches[0].path() + " and " + matches[1].path() + " both have " + wanted +
-                                      "; use device with a name in /dev/v4l/by-path");
-  }
-  if (closed)
-    throw SourceDown(closed->code(), "no camera that can be opened has " + wanted + ": " + closed->what());
-  throw SourceDown("absent",
-                   "no camera has " + wanted + (others.empty() ? "" : "; there are " + join(others)));
 }
 
 }  // namespace fc

@@ -1,4 +1,4 @@
-// An open capture device: finding it, and calls whose failures explain themselves.
+// An open capture device, and calls whose failures explain themselves.
 #pragma once
 
 #include <linux/videodev2.h>
@@ -14,8 +14,6 @@ class Device {
  public:
   // Throws SourceDown unless `path` is a video capture node that can stream.
   Device(VideoSystem& system, const std::string& path);
-  // By `device` or `bus_info`, looked up afresh: numbers change when cameras are plugged in again.
-  static Device find(VideoSystem& system, const CameraConfig& config);
 
   const std::string& path() const { return path_; }
   const v4l2_capability& capability() const { return capability_; }

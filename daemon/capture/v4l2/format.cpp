@@ -3,6 +3,7 @@
 #include "core/limits.hpp"
 #include "core/text.hpp"
 #include "daemon/capture/v4l2/modes.hpp"
+#include "daemon/capture/v4l2/tegra.hpp"
 
 namespace fc {
 namespace {
@@ -32,25 +33,27 @@ Colour resolve_colour(const Pix& pix, bool has_tags) {
 template <class Pix>
 DeviceFormat common_part(const Pix& pix, bool has_tags) {
   const auto side = [](uint32_t pixels) { return static_cast<int>(std::min<uint32_t>(pixels, INT32_MAX)); };
-  return {pix.pixelformat, {side(pix.width), side(pix.height)}, pix.field, resolve_colour(pix, has_tags), {}};
+  return {
+      pix.pixelformat, {side(pix.width), side(pix.height)}, pix.field, resolve_colour(pix, has_tags), 1, {}};
 }
 
 DeviceFormat from_v4l2(const v4l2_format& raw) {
   if (raw.type == V4L2_BUF_TYPE_VIDEO_CAPTURE) {
     // The extended fields mean something only when `priv` says so.
     DeviceFormat format = common_part(raw.fmt.pix, raw.fmt.pix.priv == V4L2_PIX_FMT_PRIV_MAGIC);
-    format.planes.push_back({raw.fmt.pix.bytesperline, raw.fmt.pix.sizeimage});
+    format.planes[0] = {raw.fmt.pix.bytesperline, raw.fmt.pix.sizeimage};
     return format;
   }
   const v4l2_pix_format_mplane& pix = raw.fmt.pix_mp;
   DeviceFormat format = common_part(pix, true);
-  for (int p = 0; p < std::min<int>(pix.num_planes, VIDEO_MAX_PLANES); ++p) {
-    format.planes.push_back({pix.plane_fmt[p].bytesperline, pix.plane_fmt[p].sizeimage});
+  format.plane_count = std::min<size_t>(pix.num_planes, VIDEO_MAX_PLANES);
+  for (size_t p = 0; p < format.plane_count; ++p) {
+    format.planes[p] = {pix.plane_fmt[p].bytesperline, pix.plane_fmt[p].sizeimage};
   }
   return format;
 }
 
-DeviceFormat set_format(const Device& device, uint32_t fourcc, Size size, uint32_t stride) {
+void set_format(const Device& device, uint32_t fourcc, Size size, uint32_t stride) {
   v4l2_format raw{device.buffer_type(), {}};
   const auto fill = [&](auto& pix) {
     pix.pixelformat = fourcc;
@@ -68,7 +71,6 @@ DeviceFormat set_format(const Device& device, uint32_t fourcc, Size size, uint32
     raw.fmt.pix.priv = V4L2_PIX_FMT_PRIV_MAGIC;
   }
   device.call(VIDIOC_S_FMT, &raw, "VIDIOC_S_FMT");
-  return from_v4l2(raw);
 }
 
 // The rate that the driver reports afterwards, if it reports one.
@@ -90,12 +92,19 @@ std::string describe_mode(const std::string& format, std::optional<Size> size, s
 
 // Whether every byte that conversion will read lies in the driver's buffers.
 bool is_sound(const DeviceFormat& format, const ImageLayout& layout) {
-  return format.planes.size() == 1 &&
+  return format.plane_count == 1 &&
          (format.planes[0].stride == 0 || format.planes[0].stride == layout.stride[0]) &&
          format.planes[0].bytes >= layout.bytes;
 }
 
 }  // namespace
+
+bool operator==(const DeviceFormat& a, const DeviceFormat& b) {
+  const auto same_stride = [](const auto& x, const auto& y) { return x.stride == y.stride; };
+  return a.fourcc == b.fourcc && a.size == b.size && a.field == b.field && a.colour == b.colour &&
+         a.plane_count == b.plane_count &&
+         std::equal(a.planes, a.planes + a.plane_count, b.planes, same_stride);
+}
 
 DeviceFormat read_format(const Device& device) {
   v4l2_format raw{device.buffer_type(), {}};
@@ -103,7 +112,7 @@ DeviceFormat read_format(const Device& device) {
   return from_v4l2(raw);
 }
 
-Negotiated negotiate(const Device& device, const CameraConfig& config) {
+Negotiated negotiate(const Device& device, const CameraConfig& config, const Signal& signal) {
   const std::vector<OfferedFormat> offers = offered_formats(device);
   const auto refusal = [&](const std::string& outcome) {
     const std::string asked =
@@ -111,12 +120,21 @@ Negotiated negotiate(const Device& device, const CameraConfig& config) {
     return SourceDown("mode_unavailable", "asked " + printable(device.path()) + " for " + asked + outcome +
                                               "; it offers " + describe_offers(offers));
   };
-  const std::optional<ModeRequest> request = choose_mode(config, offers, std::nullopt);
+  const std::optional<ModeRequest> request = choose_mode(config, offers, signal.size);
   if (!request) throw refusal("");
 
   const Size size = request->size ? *request->size : read_format(device).size;
-  const DeviceFormat granted = set_format(device, request->fourcc, size, config.stride);
-  const std::optional<Rate> fps = set_rate(device, request->fps);
+  size_t stride = config.stride;
+  if (is_tegra(device)) {
+    clear_tegra_leftovers(device);
+    stride =
+        tegra_stride(std::max(stride, row_bytes(format_of_fourcc(request->fourcc).value(), 0, size.width)));
+  }
+  set_format(device, request->fourcc, size, stride);
+  const std::optional<Rate> reported = set_rate(device, request->fps);
+  const std::optional<Rate> fps = reported ? reported : signal.fps;
+  // Not the answer to S_FMT: later readings are compared with this one, and some drivers tag only those.
+  const DeviceFormat granted = read_format(device);
   const std::optional<PixelFormat> format = format_of_fourcc(granted.fourcc);
   const std::string outcome = describe_mode(name_of_fourcc(granted.fourcc), granted.size, fps);
   if (!format || (config.format && format != config.format) ||
@@ -133,8 +151,7 @@ Negotiated negotiate(const Device& device, const CameraConfig& config) {
     throw refusal(" and got " + outcome + " in separate fields");
   }
 
-  const ImageLayout layout =
-      make_layout(*format, granted.size, granted.planes.empty() ? 0 : granted.planes[0].stride);
+  const ImageLayout layout = make_layout(*format, granted.size, granted.planes[0].stride);
   if (!is_sound(granted, layout)) {
     throw SourceDown("driver_error",
                      printable(device.path()) + " describes rows or buffers too small for " + outcome);

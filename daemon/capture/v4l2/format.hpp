@@ -1,7 +1,7 @@
 // Setting a device's format and rate, and reading back what the driver granted.
 #pragma once
 
-#include "daemon/capture/v4l2/device.hpp"
+#include "daemon/capture/v4l2/signal.hpp"
 
 namespace fc {
 
@@ -14,9 +14,12 @@ struct DeviceFormat {
   uint32_t fourcc;
   Size size;
   uint32_t field;
-  Colour colour;              // with V4L2's defaults resolved
-  std::vector<Plane> planes;  // the separate pieces of memory in a buffer
+  Colour colour;       // with V4L2's defaults resolved
+  size_t plane_count;  // the separate pieces of memory in a buffer
+  Plane planes[VIDEO_MAX_PLANES];
 };
+
+bool operator==(const DeviceFormat& a, const DeviceFormat& b);
 
 DeviceFormat read_format(const Device& device);
 
@@ -26,6 +29,6 @@ struct Negotiated {
 };
 
 // Throws SourceDown, listing the real modes, if the driver will not give what the configuration states.
-Negotiated negotiate(const Device& device, const CameraConfig& config);
+Negotiated negotiate(const Device& device, const CameraConfig& config, const Signal& signal);
 
 }  // namespace fc

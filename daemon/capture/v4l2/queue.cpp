@@ -10,7 +10,7 @@ struct BufferQueue::Descriptor {
     buffer.memory = queue.memory_;
     if (!multiplanar) return;
     buffer.m.planes = planes;
-    buffer.length = queue.negotiated_.format.planes.size();
+    buffer.length = queue.negotiated_.format.plane_count;
   }
   Descriptor(const Descriptor&) = delete;
   Descriptor& operator=(const Descriptor&) = delete;
@@ -40,14 +40,24 @@ BufferQueue::BufferQueue(const Device& device, const Negotiated& negotiated, con
   }
   for (uint32_t index = 0; index < request.count; ++index) {
     buffers_.push_back(lender ? std::vector<Plane>() : map_planes(index));
-    for (size_t p = buffers_.back().size(); p < negotiated.format.planes.size(); ++p) {
+    for (size_t p = buffers_.back().size(); p < negotiated.format.plane_count; ++p) {
       const size_t bytes = round_up_to_page(negotiated.format.planes[p].bytes);
       buffers_.back().push_back({lender(bytes), bytes});
     }
-    requeue(index);
   }
-  uint32_t type = device.buffer_type();
-  device.call(VIDIOC_STREAMON, &type, "VIDIOC_STREAMON");
+  stream_on();
+}
+
+void BufferQueue::stream_on() {
+  for (uint32_t index = 0; index < buffers_.size(); ++index) requeue(index);
+  uint32_t type = device_.buffer_type();
+  device_.call(VIDIOC_STREAMON, &type, "VIDIOC_STREAMON");
+}
+
+void BufferQueue::restart() {
+  uint32_t type = device_.buffer_type();
+  device_.call(VIDIOC_STREAMOFF, &type, "VIDIOC_STREAMOFF");
+  stream_on();
 }
 
 BufferQueue::StreamOff::~StreamOff() {
@@ -64,7 +74,7 @@ std::vector<BufferQueue::Plane> BufferQueue::map_planes(uint32_t index) const {
   Descriptor descriptor(*this, index);
   if (const int error = descriptor.pass(device_, VIDIOC_QUERYBUF)) device_.fail("VIDIOC_QUERYBUF", error);
   std::vector<Plane> planes;
-  for (size_t p = 0; p < negotiated_.format.planes.size(); ++p) {
+  for (size_t p = 0; p < negotiated_.format.plane_count; ++p) {
     const v4l2_plane& plane = descriptor.planes[p];
     const auto mapping = std::make_shared<Mapping>(device_.node().map(plane.length, plane.m.mem_offset));
     planes.push_back({{{mapping, mapping->data()}}, plane.length});

@@ -20,6 +20,8 @@ class BufferQueue {
   // Empty if no buffer is ready. The caller requeues each one.
   std::optional<Filled> dequeue();
   void requeue(uint32_t index);
+  // Stops and starts streaming, and takes back every buffer.
+  void restart();
 
  private:
   struct Plane {
@@ -33,6 +35,7 @@ class BufferQueue {
     ~StreamOff();
   };
 
+  void stream_on();
   std::vector<Plane> map_planes(uint32_t index) const;
   void describe_picture(const Descriptor& descriptor, Filled& filled) const;
 

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <fstream>
 
 namespace fc {
 namespace {
@@ -30,10 +31,10 @@ class LinuxVideoNode final : public VideoNode {
     return {bytes, PROT_READ | PROT_WRITE, MAP_SHARED, fd_.get(), offset};
   }
 
-  int wait(const Event& stop, int64_t deadline_ns) override {
+  std::optional<int> wait(const Event& stop, int64_t deadline_ns) override {
     pollfd fds[] = {{stop.fd(), POLLIN, 0}, {fd_.get(), POLLIN | POLLPRI, 0}};
     poll_until(fds, std::size(fds), deadline_ns);
-    return fds[0].revents != 0 ? 0 : fds[1].revents;
+    return fds[0].revents != 0 ? std::nullopt : std::optional<int>(fds[1].revents);
   }
 
  private:
@@ -59,6 +60,12 @@ class LinuxVideo final : public VideoSystem {
       return a.size() != b.size() ? a.size() < b.size() : a < b;
     });
     return paths;
+  }
+
+  std::optional<int64_t> tegra_clock_offset_ns() override {
+    int64_t offset = 0;
+    std::ifstream file("/sys/devices/system/clocksource/clocksource0/offset_ns");
+    return file >> offset ? std::optional(offset) : std::nullopt;
   }
 };
 

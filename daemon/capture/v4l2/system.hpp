@@ -3,6 +3,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -17,8 +18,8 @@ class VideoNode {
   // Returns 0 or the errno.
   virtual int ioctl(unsigned long request, void* argument) = 0;
   virtual Mapping map(size_t bytes, int64_t offset) = 0;
-  // The node's poll() events, or 0 once `stop` is set or the deadline has passed.
-  virtual int wait(const Event& stop, int64_t deadline_ns) = 0;
+  // The node's poll() events; 0 at the deadline; empty once `stop` is set.
+  virtual std::optional<int> wait(const Event& stop, int64_t deadline_ns) = 0;
 };
 
 class VideoSystem {
@@ -30,6 +31,8 @@ class VideoSystem {
   virtual std::unique_ptr<VideoNode> open(const std::string& path) = 0;
   // Every /dev/videoN, in numerical order.
   virtual std::vector<std::string> nodes() = 0;
+  // How far the clock of Tegra's stamps is ahead of CLOCK_MONOTONIC_RAW, where the kernel says.
+  virtual std::optional<int64_t> tegra_clock_offset_ns() { return std::nullopt; }
 };
 
 VideoSystem& linux_video();

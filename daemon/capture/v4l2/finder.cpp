@@ -1,0 +1,76 @@
+#include "daemon/capture/v4l2/finder.hpp"
+
+#include <system_error>
+
+#include "core/text.hpp"
+
+namespace fc {
+
+bool DeviceFinder::Identity::matches(const Device& device) const {
+  const v4l2_capability& capability = device.capability();
+  return text_of(capability.bus_info) == bus_info && (!card || text_of(capability.card) == *card);
+}
+
+Device DeviceFinder::find() {
+  if (config_.kind == SourceKind::kBusInfo) return search({config_.location, std::nullopt});
+  if (!first_found_) return find_by_path();
+  bool taken = false;
+  try {
+    Device device(system_, config_.location);
+    if (first_found_->matches(device)) return device;
+    taken = true;
+  } catch (const SourceDown& down) {
+    if (!down.is("absent") && !down.is("not_a_camera")) throw;
+  }
+  try {
+    return search(*first_found_);
+  } catch (const SourceDown& down) {
+    if (!taken || !down.is("absent")) throw;
+  }
+  throw SourceDown("other_camera", printable(config_.location) + " is no longer " +
+                                       quote(*first_found_->card) + " at " + quote(first_found_->bus_info) +
+                                       "; plug that in again, or restart framecastd to accept the change");
+}
+
+Device DeviceFinder::find_by_path() {
+  Device device(system_, config_.location);
+  if (device.path() == config_.location) {
+    first_found_ = {text_of(device.capability().bus_info), text_of(device.capability().card)};
+    return device;
+  }
+  try {
+    if (system_.resolve(config_.location) == device.path()) return device;
+  } catch (const std::system_error&) {
+    // The link has gone, which is a move too.
+  }
+  throw SourceDown("absent", printable(config_.location) + " moved while it was being opened");
+}
+
+Device DeviceFinder::search(const Identity& wanted) const {
+  std::vector<Device> matches;
+  std::vector<std::string> others;
+  std::string denial;  // of a node that could have been the one
+  for (const std::string& path : system_.nodes()) {
+    try {
+      Device device(system_, path);
+      if (wanted.matches(device)) {
+        matches.push_back(std::move(device));
+      } else {
+        others.push_back(quote(text_of(device.capability().bus_info)));
+      }
+    } catch (const SourceDown& down) {
+      if (down.is("permission")) denial = down.what();
+    }
+  }
+  const std::string name = "bus_info " + quote(wanted.bus_info);
+  if (matches.size() == 1) return std::move(matches.front());
+  if (matches.size() > 1) {
+    throw SourceDown("ambiguous", matches[0].path() + " and " + matches[1].path() + " both have " + name +
+                                      "; use device with a name in /dev/v4l/by-path");
+  }
+  if (!denial.empty())
+    throw SourceDown("permission", "no camera that can be opened has " + name + ": " + denial);
+  throw SourceDown("absent", "no camera has " + name + (others.empty() ? "" : "; there are " + join(others)));
+}
+
+}  // namespace fc

@@ -1,0 +1,32 @@
+// Finds a camera's node at each open: numbers change when cameras are plugged in again.
+#pragma once
+
+#include "daemon/capture/v4l2/device.hpp"
+
+namespace fc {
+
+// Lives as long as its camera. A link or a bus_info is trusted to name the camera. A bare /dev/videoN is not:
+// it stands for the camera first found there, which is then followed to other numbers.
+class DeviceFinder {
+ public:
+  DeviceFinder(VideoSystem& system, const CameraConfig& config) : system_(system), config_(config) {}
+
+  // Throws SourceDown.
+  Device find();
+
+ private:
+  struct Identity {
+    std::string bus_info;
+    std::optional<std::string> card;
+    bool matches(const Device& device) const;
+  };
+
+  Device find_by_path();
+  Device search(const Identity& wanted) const;
+
+  VideoSystem& system_;
+  const CameraConfig& config_;
+  std::optional<Identity> first_found_;
+};
+
+}  // namespace fc

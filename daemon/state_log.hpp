@@ -1,0 +1,37 @@
+// A camera's lines in the log.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "daemon/capture/source.hpp"
+
+namespace fc {
+
+// Each change is logged once. A camera that flaps gets a burst of lines and then one every half minute, which
+// is always its latest state. Belongs to the camera's thread.
+class StateLog {
+ public:
+  explicit StateLog(std::string camera) : camera_(std::move(camera)) {}
+
+  void streaming(const SourceMode& mode, bool lent_buffers, int64_t now_ns);
+  void down(const char* state, const std::string& reason, int64_t now_ns);
+  // Writes the line that was held back, if its time has come.
+  void flush(int64_t now_ns);
+
+ private:
+  struct Line {
+    bool warning;
+    std::string text;
+  };
+  void write(Line line, int64_t now_ns);
+
+  const std::string camera_;
+  std::optional<Line> held_;
+  uint64_t left_out_ = 0;
+  int64_t paid_until_ns_ = INT64_MIN;  // each line moves this on by one interval
+  std::string noted_;
+  bool warned_of_bt601_ = false;
+};
+
+}  // namespace fc
