@@ -1,6 +1,7 @@
 // framecastd's command line, log and exit status.
 #include <spdlog/sinks/stdout_color_sinks.h>
 #include <spdlog/spdlog.h>
+#include <unistd.h>
 
 #include <CLI/CLI.hpp>
 
@@ -29,14 +30,21 @@ int run_command(int argc, char** argv) {
   std::string path = "/etc/framecast/framecast.yaml";
   std::string dir;
   CLI::App app("Captures cameras, converts each frame once, and lends it to subscribers.", "framecastd");
-  app.set_version_flag("--version", "framecastd " FRAMECAST_VERSION);
-  app.add_option("-c,--config", path, "The configuration")->type_name("FILE")->capture_default_str();
-  app.add_option("--dir", dir,
-                 "The folder for the sockets (default: FRAMECAST_DIR, or one private to this user)")
-      ->type_name("DIR");
-  app.fallthrough()->require_subcommand(0, 1);
-  const CLI::App* check =
-      app.add_subcommand("check", "Check the configuration given with -c, opening no device");
+  app.require_subcommand(0, 1);
+  CLI::App* check = app.add_subcommand("check", "Check the configuration, opening no device");
+  CLI::App* doctor =
+      app.add_subcommand("doctor", "Check the GPU, cameras and socket folder, and time each memory plan");
+  // Each has its own copy, so that its --help lists them.
+  for (CLI::App* command : {&app, check, doctor}) {
+    command->set_version_flag("--version", "framecastd " FRAMECAST_VERSION);
+    command->add_option("-c,--config", path, "The configuration")->type_name("FILE")->capture_default_str();
+    command
+        ->add_option("--dir", dir,
+                     "The folder for the sockets (default: FRAMECAST_DIR, or one private to this user)")
+        ->type_name("DIR");
+  }
+  bool json = false;
+  doctor->add_flag("--json", json, "Print JSON, to paste into a bug report");
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
@@ -45,8 +53,13 @@ int run_command(int argc, char** argv) {
 
   spdlog::set_default_logger(spdlog::stderr_color_mt("framecastd"));
   spdlog::set_pattern("%Y-%m-%d %H:%M:%S.%e %^%l%$: %v");
+  const bool path_given = app.count("--config") + doctor->count("--config") > 0;
+  if (doctor->parsed() && !path_given && ::access(path.c_str(), F_OK) != 0 && errno == ENOENT) {
+    return fc::run_doctor({}, {}, dir, json);
+  }
   const fc::Config config = fc::load_config(path);
   set_log_level(config.log_level);
+  if (doctor->parsed()) return fc::run_doctor(config, path, dir, json);
   return check->parsed() ? fc::run_check(config, path) : fc::run_daemon(config, dir);
 }
 

@@ -9,5 +9,7 @@ namespace fc {
 
 int run_daemon(const Config& config, const std::string& dir);
 int run_check(const Config& config, const std::string& path);
+// `path` is empty if there is no configuration file.
+int run_doctor(const Config& config, const std::string& path, const std::string& dir, bool json);
 
 }  // namespace fc
