@@ -78,7 +78,7 @@ void Camera::run() {
   for (int64_t pause = kShortestPause;; pause = std::min(2 * pause, kLongestPause)) {
     const int64_t began = now_ns();
     if (try_streaming()) return;
-    if (health_.last_frame_ns() - began > kLongestPause) pause = kShortestPause;
+    if (health_.last_frame_ns() > began) pause = kShortestPause;
     if (stop_.wait_until(now_ns() + pause)) return;
   }
 }
@@ -103,6 +103,7 @@ bool Camera::try_streaming() {
   } catch (const std::exception& error) {
     go_down(CameraState::kOffline, "system_error", error.what());
   }
+  input_reservation_.set_taken(false);
   return context_.poison.is_set();
 }
 

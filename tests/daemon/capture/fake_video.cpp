@@ -1,0 +1,330 @@
+#include "tests/daemon/capture/fake_video.hpp"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <cstdio>
+
+#include "daemon/capture/v4l2/tegra.hpp"
+#include "tests/daemon/rig.hpp"
+
+namespace fc::test {
+namespace {
+
+template <class T>
+T& as(void* argument) {
+  return *static_cast<T*>(argument);
+}
+
+template <size_t Size>
+void put_text(uint8_t (&field)[Size], const std::string& text) {
+  std::snprintf(reinterpret_cast<char*>(field), Size, "%s", text.c_str());
+}
+
+std::string node_path(int number) { return "/dev/video" + std::to_string(number); }
+
+}  // namespace
+
+class FakeNode final : public VideoNode {
+ public:
+  explicit FakeNode(std::shared_ptr<FakeCamera> camera) : camera_(std::move(camera)) {}
+  ~FakeNode() override {
+    camera_->change([](FakeState& state) { --state.open_now; });
+  }
+
+  int ioctl(unsigned long request, void* argument) override {
+    if (camera_->state().blocked == request) {
+      camera_->change([](FakeState& state) { ++state.waiting_in_call; });
+      wait_for([&] { return camera_->state().blocked != request; }, "the test to unblock a call");
+    }
+    const std::lock_guard lock(camera_->mutex_);
+    return camera_->ioctl(request, argument);
+  }
+
+  Mapping map(size_t bytes, int64_t offset) override {
+    const std::lock_guard lock(camera_->mutex_);
+    return {bytes, PROT_READ | PROT_WRITE, MAP_SHARED, camera_->memory_fd_.get(), offset};
+  }
+
+  std::optional<int> wait(const Event& stop, int64_t deadline_ns) override {
+    for (;;) {
+      if (stop.wait_until(0)) return std::nullopt;
+      camera_->wake_.clear();
+      if (const int found = events()) return found;
+      pollfd fds[] = {{stop.fd(), POLLIN, 0}, {camera_->wake_.fd(), POLLIN, 0}};
+      if (!poll_until(fds, std::size(fds), deadline_ns)) return 0;
+    }
+  }
+
+ private:
+  int events() const {
+    const std::lock_guard lock(camera_->mutex_);
+    const FakeState& state = camera_->state_;
+    if (state.unplugged) return POLLERR | POLLHUP;
+    return (camera_->done_.empty() ? 0 : POLLIN) | (state.has_events && state.event_pending ? POLLPRI : 0);
+  }
+
+  const std::shared_ptr<FakeCamera> camera_;
+};
+
+FakeState FakeCamera::state() const {
+  const std::lock_guard lock(mutex_);
+  return state_;
+}
+
+int FakeCamera::ioctl(unsigned long request, void* argument) {
+  if (state_.unplugged) return ENODEV;
+  if (state_.errors.count(request) != 0) return state_.errors[request];
+  const int error = describe(request, argument);
+  return error == ENOTTY ? stream(request, argument) : error;
+}
+
+void FakeCamera::set_format(v4l2_pix_format& pix) {
+  const auto asked = [&](const FakeMode& mode) {
+    return mode.fourcc == pix.pixelformat &&
+           mode.size == Size{static_cast<int>(pix.width), static_cast<int>(pix.height)};
+  };
+  const auto found = std::find_if(state_.modes.begin(), state_.modes.end(), asked);
+  FakeMode mode = state_.always_grants.value_or(found == state_.modes.end() ? state_.modes.front() : *found);
+  mode.size = state_.hdmi.value_or(mode.size);
+  const auto preferred = state_.controls.find(kTegraPreferredStride);
+  const bool overridden = preferred != state_.controls.end() && preferred->second != 0;
+  v4l2_pix_format& format = state_.format;
+  format.pixelformat = mode.fourcc;
+  format.width = mode.size.width;
+  format.height = mode.size.height;
+  format.bytesperline =
+      std::max<uint32_t>(overridden ? preferred->second : pix.bytesperline, 2 * format.width);
+  format.sizeimage = format.bytesperline * format.height + state_.spare_bytes;
+  pix = format;
+}
+
+int FakeCamera::describe(unsigned long request, void* argument) {
+  switch (request) {
+    case VIDIOC_QUERYCAP: {
+      auto& capability = as<v4l2_capability>(argument);
+      put_text(capability.driver, state_.driver);
+      put_text(capability.card, state_.card);
+      put_text(capability.bus_info, state_.bus_info);
+      capability.capabilities = V4L2_CAP_DEVICE_CAPS | V4L2_CAP_VIDEO_CAPTURE | V4L2_CAP_STREAMING;
+      capability.device_caps = state_.abilities;
+      return 0;
+    }
+    case VIDIOC_ENUM_FMT: {
+      std::vector<uint32_t> formats;
+      for (const FakeMode& mode : state_.modes) {
+        if (formats.empty() || formats.back() != mode.fourcc) formats.push_back(mode.fourcc);
+      }
+      auto& entry = as<v4l2_fmtdesc>(argument);
+      if (entry.index >= formats.size()) return EINVAL;
+      entry.pixelformat = formats[entry.index];
+      return 0;
+    }
+    case VIDIOC_ENUM_FRAMESIZES: {
+      auto& entry = as<v4l2_frmsizeenum>(argument);
+      uint32_t index = 0;
+      for (const FakeMode& mode : state_.modes) {
+        if (state_.hdmi || mode.fourcc != entry.pixel_format || index++ != entry.index) continue;
+        entry.type = V4L2_FRMSIZE_TYPE_DISCRETE;
+        entry.discrete = {static_cast<uint32_t>(mode.size.width), static_cast<uint32_t>(mode.size.height)};
+        return 0;
+      }
+      return EINVAL;
+    }
+    case VIDIOC_ENUM_FRAMEINTERVALS: {
+      auto& entry = as<v4l2_frmivalenum>(argument);
+      for (const FakeMode& mode : state_.modes) {
+        const bool same =
+            mode.fourcc == entry.pixel_format && mode.size.width == static_cast<int>(entry.width);
+        if (!same || entry.index >= mode.rates.size()) continue;
+        entry.type = V4L2_FRMIVAL_TYPE_DISCRETE;
+        entry.discrete = {1, mode.rates[entry.index]};
+        return 0;
+      }
+      return EINVAL;
+    }
+    case VIDIOC_S_FMT:
+      set_format(as<v4l2_format>(argument).fmt.pix);
+      return 0;
+    case VIDIOC_G_FMT:
+      as<v4l2_format>(argument).fmt.pix = state_.format;
+      return 0;
+    case VIDIOC_S_PARM:
+      state_.interval = as<v4l2_streamparm>(argument).parm.capture.timeperframe;
+      return 0;
+    case VIDIOC_G_PARM:
+      if (state_.hdmi) return ENOTTY;
+      as<v4l2_streamparm>(argument).parm.capture.timeperframe = state_.interval;
+      as<v4l2_streamparm>(argument).parm.capture.capability =
+          state_.interval.numerator ? V4L2_CAP_TIMEPERFRAME : 0;
+      return 0;
+    case VIDIOC_G_CTRL:
+    case VIDIOC_S_CTRL: {
+      auto& control = as<v4l2_control>(argument);
+      if (state_.controls.count(control.id) == 0) return EINVAL;
+      if (request == VIDIOC_S_CTRL) state_.controls[control.id] = control.value;
+      control.value = state_.controls[control.id];
+      return 0;
+    }
+    case VIDIOC_QUERY_DV_TIMINGS:
+      if (!state_.hdmi) return ENOTTY;
+      as<v4l2_dv_timings>(argument).bt.width = state_.hdmi->width;
+      as<v4l2_dv_timings>(argument).bt.height = state_.hdmi->height;
+      return state_.hdmi_error;
+    case VIDIOC_S_DV_TIMINGS:
+      return state_.streaming ? EBUSY : 0;
+    case VIDIOC_SUBSCRIBE_EVENT:
+      return state_.has_events ? 0 : ENOTTY;
+    case VIDIOC_DQEVENT:
+      return std::exchange(state_.event_pending, false) ? 0 : ENOENT;
+    default:
+      return ENOTTY;
+  }
+}
+
+void FakeCamera::stream_off() {
+  state_.streaming = false;
+  queued_.clear();
+  done_.clear();
+  next_sequence_ = 0;
+}
+
+int FakeCamera::stream(unsigned long request, void* argument) {
+  switch (request) {
+    case VIDIOC_REQBUFS: {
+      const auto& wanted = as<v4l2_requestbuffers>(argument);
+      if (wanted.memory == V4L2_MEMORY_USERPTR && !state_.has_userptr) return EINVAL;
+      buffer_count_ = wanted.count;
+      buffer_bytes_ = round_up_to_page(state_.format.sizeimage);
+      memory_fd_ = UniqueFd::checked(::memfd_create("fake-video", MFD_CLOEXEC), "memfd_create");
+      const size_t bytes = buffer_bytes_ * (buffer_count_ + 1);
+      if (::ftruncate(memory_fd_.get(), static_cast<off_t>(bytes)) != 0) return ENOMEM;
+      memory_ = Mapping(bytes, PROT_READ | PROT_WRITE, MAP_SHARED, memory_fd_.get());
+      return 0;
+    }
+    case VIDIOC_QUERYBUF:
+      as<v4l2_buffer>(argument).length = state_.format.sizeimage;
+      as<v4l2_buffer>(argument).m.offset = as<v4l2_buffer>(argument).index * buffer_bytes_;
+      return 0;
+    case VIDIOC_QBUF:
+      queued_.push_back(as<v4l2_buffer>(argument));
+      return 0;
+    case VIDIOC_DQBUF:
+      if (done_.empty()) return EAGAIN;
+      as<v4l2_buffer>(argument) = done_.front();
+      done_.pop_front();
+      return 0;
+    case VIDIOC_STREAMON:
+      state_.streaming = true;
+      ++state_.stream_ons;
+      return 0;
+    case VIDIOC_STREAMOFF:
+      stream_off();
+      return 0;
+    default:
+      return ENOTTY;
+  }
+}
+
+void FakeCamera::fill(const Shot& shot) {
+  v4l2_buffer buffer = queued_.front();
+  queued_.pop_front();
+  const v4l2_pix_format& format = state_.format;
+  uint8_t* bytes = buffer.memory == V4L2_MEMORY_USERPTR
+                       ? reinterpret_cast<uint8_t*>(buffer.m.userptr)  // NOLINT(performance-no-int-to-ptr)
+                       : memory_.data() + buffer.index * buffer_bytes_;
+  // Tegra's hardware ignores the low bits of the stride that its driver has granted.
+  const size_t stride = state_.driver == "tegra-video" ? format.bytesperline / 64 * 64 : format.bytesperline;
+  for (size_t y = 0; y < format.height; ++y) {
+    for (size_t x = 0; x < format.width; ++x) {
+      bytes[y * stride + 2 * x] = 128;
+      bytes[y * stride + 2 * x + 1] = x < format.width / 2 ? shot.luma : 16;
+    }
+  }
+  const int64_t stamp_ns = shot.stamp_ns.value_or(now_ns());
+  buffer.timestamp = {stamp_ns / kSecond, stamp_ns % kSecond / 1000};
+  buffer.sequence = shot.sequence.value_or(next_sequence_);
+  next_sequence_ = buffer.sequence + 1;
+  buffer.flags = shot.flags | V4L2_BUF_FLAG_TIMESTAMP_MONOTONIC;
+  buffer.bytesused = static_cast<uint32_t>(shot.filled * format.bytesperline * format.height);
+  done_.push_back(buffer);
+}
+
+void FakeCamera::push(const std::vector<Shot>& shots) {
+  wait_for(
+      [&] {
+        const std::lock_guard lock(mutex_);
+        if (!state_.streaming || queued_.size() < shots.size()) return false;
+        const auto bypass = state_.controls.find(kTegraBypassMode);
+        if (bypass != state_.controls.end() && bypass->second != 0) return true;  // and no frame comes
+        for (const Shot& shot : shots) fill(shot);
+        wake_.set();
+        return true;
+      },
+      "the fake camera to stream");
+}
+
+void FakeCamera::wait_until_taken(size_t kept) const {
+  wait_for(
+      [&] {
+        const std::lock_guard lock(mutex_);
+        return done_.empty() && (!state_.streaming || queued_.size() + kept >= buffer_count_);
+      },
+      "the daemon to give its buffers back");
+}
+
+std::shared_ptr<FakeCamera> FakeVideo::plug(int number, std::shared_ptr<FakeCamera> camera) {
+  if (camera) {
+    // Descriptors from before stay dead, as in the kernel.
+    wait_for([&] { return camera->state().open_now == 0; }, "the old node to be closed");
+  } else {
+    camera = std::make_shared<FakeCamera>();
+    camera->state_.bus_info = "fake:" + std::to_string(number);
+  }
+  camera->change([](FakeState& state) { state.unplugged = false; });
+  const std::lock_guard lock(mutex_);
+  return cameras_[node_path(number)] = camera;
+}
+
+void FakeVideo::unplug(const std::shared_ptr<FakeCamera>& camera) {
+  const std::lock_guard lock(mutex_);
+  for (auto at = cameras_.begin(); at != cameras_.end();)
+    at = at->second == camera ? cameras_.erase(at) : std::next(at);
+  camera->change([&](FakeState& state) {
+    state.unplugged = true;
+    camera->stream_off();
+  });
+}
+
+void FakeVideo::link(const std::string& path, int number) {
+  const std::lock_guard lock(mutex_);
+  links_[path] = node_path(number);
+}
+
+std::string FakeVideo::resolve(const std::string& path) {
+  const std::lock_guard lock(mutex_);
+  std::string target = links_.count(path) != 0 ? links_[path] : path;
+  if (cameras_.count(target) == 0) throw_errno(path, ENOENT);
+  return target;
+}
+
+std::unique_ptr<VideoNode> FakeVideo::open(const std::string& path) {
+  const std::lock_guard lock(mutex_);
+  if (cameras_.count(path) == 0) throw_errno(path, ENOENT);
+  cameras_[path]->change([&](FakeState& state) {
+    ++state.opens;
+    if (state.errors.count(0) != 0) throw_errno(path, state.errors[0]);
+    ++state.open_now;
+  });
+  return std::make_unique<FakeNode>(cameras_[path]);
+}
+
+std::vector<std::string> FakeVideo::nodes() {
+  const std::lock_guard lock(mutex_);
+  std::vector<std::string> paths;
+  paths.reserve(cameras_.size());
+  for (const auto& entry : cameras_) paths.push_back(entry.first);
+  return paths;
+}
+
+}  // namespace fc::test

@@ -1,0 +1,112 @@
+// V4L2 devices that do what vivid cannot. They are single-planar, and give a frame only when the test says
+// so.
+#pragma once
+
+#include <linux/videodev2.h>
+
+#include <deque>
+#include <map>
+#include <mutex>
+
+#include "core/image.hpp"
+#include "daemon/capture/v4l2/system.hpp"
+
+namespace fc::test {
+
+// One buffer. The picture has `luma` in its left half and black in its right.
+struct Shot {
+  uint8_t luma = 235;
+  uint32_t flags = 0;
+  double filled = 1;                 // bytesused, as a share of a picture
+  std::optional<uint32_t> sequence;  // default: one more than the last
+  std::optional<int64_t> stamp_ns;   // default: now, on CLOCK_MONOTONIC
+};
+
+struct FakeMode {
+  uint32_t fourcc;
+  Size size;
+  std::vector<uint32_t> rates = {60};
+};
+
+struct FakeState {
+  std::string driver = "fake", card = "Fake camera", bus_info = "fake:0";
+  uint32_t abilities = V4L2_CAP_VIDEO_CAPTURE | V4L2_CAP_STREAMING;
+  std::vector<FakeMode> modes = {{V4L2_PIX_FMT_UYVY, {64, 48}}};
+  std::optional<FakeMode> always_grants;
+  v4l2_fract interval = {1, 60};  // 0/0 stays so
+  uint32_t spare_bytes = 0;       // in each buffer, after the picture
+  bool has_userptr = true, has_events = true;
+
+  std::optional<Size> hdmi;  // the signal, if this is an HDMI receiver
+  int hdmi_error = 0;        // from QUERY_DV_TIMINGS
+  bool event_pending = false;
+
+  std::map<uint32_t, int32_t> controls;
+  std::map<unsigned long, int> errors;  // by request; 0 stands for open()
+  unsigned long blocked = 0;            // this request does not return
+  bool unplugged = false;
+
+  // What the daemon has done.
+  int opens = 0, open_now = 0, stream_ons = 0, waiting_in_call = 0;
+  bool streaming = false;
+  v4l2_pix_format format{64,  48,       V4L2_PIX_FMT_UYVY,        V4L2_FIELD_NONE,
+                         128, 128 * 48, V4L2_COLORSPACE_SMPTE170M};
+};
+
+class FakeCamera {
+ public:
+  // Both run under the camera's lock.
+  template <class Change>
+  void change(const Change& apply) {
+    const std::lock_guard lock(mutex_);
+    apply(state_);
+    wake_.set();
+  }
+  FakeState state() const;
+
+  // Waits until the device streams and has buffers for them all, then returns them together.
+  void push(const std::vector<Shot>& shots = {Shot()});
+  // Waits until the daemon has taken all that was pushed, and has given all but `kept` buffers back.
+  void wait_until_taken(size_t kept = 0) const;
+
+ private:
+  friend class FakeNode;
+  friend class FakeVideo;
+  int ioctl(unsigned long request, void* argument);
+  int describe(unsigned long request, void* argument);
+  int stream(unsigned long request, void* argument);
+  void set_format(v4l2_pix_format& pix);
+  void fill(const Shot& shot);
+  void stream_off();
+
+  mutable std::mutex mutex_;
+  FakeState state_;
+  Event wake_;
+  UniqueFd memory_fd_;
+  Mapping memory_;
+  size_t buffer_bytes_ = 0, buffer_count_ = 0;
+  std::deque<v4l2_buffer> queued_, done_;
+  uint32_t next_sequence_ = 0;
+};
+
+class FakeVideo final : public VideoSystem {
+ public:
+  // A new camera at /dev/videoN, or `camera` there; its earlier node goes.
+  std::shared_ptr<FakeCamera> plug(int number, std::shared_ptr<FakeCamera> camera = nullptr);
+  void unplug(const std::shared_ptr<FakeCamera>& camera);
+  void link(const std::string& path, int number);
+
+  std::string resolve(const std::string& path) override;
+  std::unique_ptr<VideoNode> open(const std::string& path) override;
+  std::vector<std::string> nodes() override;
+  std::optional<int64_t> tegra_clock_offset_ns() override { return clock_offset_ns; }
+
+  std::optional<int64_t> clock_offset_ns;
+
+ private:
+  std::mutex mutex_;
+  std::map<std::string, std::shared_ptr<FakeCamera>> cameras_;
+  std::map<std::string, std::string> links_;
+};
+
+}  // namespace fc::test
