@@ -37,11 +37,11 @@ void raise_descriptor_limit() {
 
 }  // namespace
 
-int run_daemon(const Config& config, const std::string& dir) {
+int run_daemon(const Config& config, const std::string& dir, const GpuOpener& open_gpu) {
   const Event& stop = catch_stop_signals();
   raise_descriptor_limit();
   const DirLock lock(dir);
-  const MemoryPlan plan = choose_plan(config, open_cuda_gpu);
+  const MemoryPlan plan = choose_plan(config, open_gpu);
   if (plan.gpu) {
     spdlog::info("converting on {} with the memory plan {}: {}", plan.gpu->info().name, plan.name(),
                  plan.reason);
