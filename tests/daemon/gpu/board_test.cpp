@@ -1,0 +1,23 @@
+// For a real Jetson.
+#include "tests/daemon/gpu/clips.hpp"
+#include "tests/support/require.hpp"
+
+namespace fc::test {
+namespace {
+
+constexpr Size k1080p{1920, 1080};
+
+TEST(Jetson, EachManagedPlanGivesTheCpusBytesWithFourCameras) {
+  const std::shared_ptr<Gpu> gpu = real_gpu();
+  FC_NEED(gpu && gpu->info().integrated, "jetson");
+  for (const MemoryPlan& plan : managed_plans(gpu)) expect_cpu_bytes(plan, k1080p, 300);
+}
+
+TEST(Jetson, ThePinnedPlanGivesTheCpusBytesWithFourCameras) {
+  const std::shared_ptr<Gpu> gpu = real_gpu();
+  FC_NEED(gpu && gpu->info().integrated, "jetson");
+  expect_cpu_bytes(plan_for(gpu, MemoryChoice::kPinned), k1080p, 300);
+}
+
+}  // namespace
+}  // namespace fc::test
