@@ -26,10 +26,10 @@ def test_frames_are_read_only_without_the_write_seal(machine, start_daemon):
             assert not os.fstat(fd).st_mode & 0o222
             with pytest.raises(PermissionError):
                 mmap.mmap(fd, 0)
-            with pytest.raises(OSError):
+            with pytest.raises(OSError, match="Bad file descriptor"):
                 os.pwrite(fd, b"x", 0)
         for fd in (header, leases, *buffers):
-            with pytest.raises(OSError):
+            with pytest.raises(OSError, match="not permitted|Invalid argument"):
                 os.ftruncate(fd, 0)
 
 
