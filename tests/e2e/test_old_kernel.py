@@ -29,7 +29,7 @@ def test_frames_are_read_only_without_the_write_seal(machine, start_daemon):
             with pytest.raises(OSError, match="Bad file descriptor"):
                 os.pwrite(fd, b"x", 0)
         for fd in (header, leases, *buffers):
-            with pytest.raises(OSError, match="not permitted|Invalid argument"):
+            with pytest.raises(OSError, match=r"not permitted|Invalid argument"):
                 os.ftruncate(fd, 0)
 
 
