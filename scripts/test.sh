@@ -42,7 +42,7 @@ stage_unit() {
 
 stage_e2e() {
   stage_build
-  build/venv/bin/pytest tests/e2e
+  build/venv/bin/pytest tests/e2e tests/chaos
 }
 
 stage_vivid() {

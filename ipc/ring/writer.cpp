@@ -46,7 +46,9 @@ uint64_t RingWriter::head() const {
 
 // A retired frame is never restored. Marking a slot, finding it leased and restoring it would let one
 // reader's lease make another reader miss that frame.
-void RingWriter::retire_through(uint64_t sequence) {
+void RingWriter::retire_old_frames() {
+  const uint64_t kept = paused_ && members_.empty() ? 0 : longest_backlog();
+  const uint64_t sequence = head_ - std::min(head_, kept);
   for (size_t slot = 0; slot < books_.size(); ++slot) {
     if (books_[slot].sequence == 0 || books_[slot].sequence > sequence) continue;
     books_[slot].sequence = 0;
@@ -74,7 +76,7 @@ int RingWriter::longest_backlog() const {
 
 std::optional<RingWriter::Loan> RingWriter::begin() {
   const std::lock_guard lock(mutex_);
-  retire_through(head_ - std::min<uint64_t>(head_, longest_backlog()));
+  retire_old_frames();
   read_leases();
   // The lowest slot, so that prompt readers keep meeting the same few buffers.
   for (uint32_t slot = 0; slot < books_.size(); ++slot) {
@@ -89,6 +91,7 @@ std::optional<RingWriter::Loan> RingWriter::begin() {
 void RingWriter::commit(const Loan& loan, framecast_frame_info& info) {
   const std::lock_guard lock(mutex_);
   writing_.reset();
+  paused_ = false;
   info.epoch = epoch_;
   info.sequence = books_[loan.slot].sequence = ++head_;
   header_.slots[loan.slot].info = info;
@@ -101,7 +104,7 @@ void RingWriter::pause() {
   const std::lock_guard lock(mutex_);
   writing_.reset();
   header_.fresh.store(head_ + 1, std::memory_order_release);
-  if (members_.empty()) retire_through(head_);
+  paused_ = true;
 }
 
 size_t RingWriter::slots_needed(const ReaderTerms* newcomer) const {
@@ -151,6 +154,7 @@ void RingWriter::shrink_to(size_t keep) {
 void RingWriter::sweep() {
   FrameBuffers freed;  // outlives the lock: unmapping is slow
   const std::lock_guard lock(mutex_);
+  retire_old_frames();
   read_leases();
   for (uint32_t slot = 0; slot < books_.size(); ++slot) {
     Book& book = books_[slot];

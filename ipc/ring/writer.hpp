@@ -80,7 +80,7 @@ class RingWriter {
     bool leased = false;  // as of the last read_leases()
   };
 
-  void retire_through(uint64_t sequence);
+  void retire_old_frames();
   void read_leases();
   int longest_backlog() const;
 
@@ -91,6 +91,7 @@ class RingWriter {
   std::vector<Book> books_;
   std::vector<std::shared_ptr<const RingMember>> members_;
   uint64_t head_ = 0;
+  bool paused_ = false;
   uint64_t buffers_version_ = 0;
   std::optional<uint32_t> writing_;
 };

@@ -5,12 +5,15 @@
 #include <random>
 #include <thread>
 
+#include "core/time.hpp"
 #include "tests/ipc/ring_rig.hpp"
 
 namespace fc::test {
 namespace {
 
-constexpr uint64_t kLeasesEach = 20000;
+// On a busy machine each yield gives away a whole time slice, so there the race is cut short.
+constexpr uint64_t kLeasesEach = 200000, kLeastLeasesEach = 500;
+constexpr int64_t kRaceTime = 2 * kSecond;
 
 struct RaceTally {
   std::atomic<uint64_t> leases{0}, torn{0}, miscounted{0};
@@ -63,11 +66,14 @@ TEST(RingRace, NoFrameTearsWhileReadersRaceOneScribblesAndBuffersAreReplaced) {
   });
 
   uint64_t starved = 0;
-  const auto unfinished = [](const RaceTally& tally) { return tally.leases < kLeasesEach; };
+  const int64_t start = now_ns();
+  const auto unfinished = [&](const RaceTally& tally) {
+    return tally.leases < (now_ns() - start < kRaceTime ? kLeasesEach : kLeastLeasesEach);
+  };
   for (uint64_t turn = 1; std::any_of(std::begin(tallies), std::end(tallies), unfinished); ++turn) {
     starved += rig.write() ? 0 : 1;
     if (turn % 4 == 0) std::this_thread::yield();
-    if (turn % 5000 != 0) continue;
+    if (turn % 1000 != 0) continue;
     rig.writer.shrink_to(0);
     rig.fit();
   }

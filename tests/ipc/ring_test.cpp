@@ -75,6 +75,18 @@ TEST(Ring, AnOutgrownBufferGoesOnlyWhenItsLeaseEnds) {
   EXPECT_FALSE(rig.writer.find_buffer(id));
 }
 
+TEST(Ring, ABacklogIsFreedThoughItsReaderLeavesAfterThePause) {
+  RingRig rig;
+  {
+    RigReader reader(rig, kOrdered);
+    ASSERT_TRUE(rig.write(10));
+    rig.writer.pause();
+  }
+  rig.fit();
+  const auto has_buffer = [](const RingSlot& slot) { return slot.buffer_id != 0; };
+  EXPECT_EQ(std::count_if(rig.header.slots, rig.header.slots + 10, has_buffer), 2);
+}
+
 TEST(Ring, TheSlotBeingWrittenSurvivesAShrink) {
   RingRig rig;
   const RingWriter::Loan loan = rig.writer.begin().value();

@@ -91,6 +91,7 @@ void FakeCamera::set_format(v4l2_pix_format& pix) {
   const bool overridden = preferred != state_.controls.end() && preferred->second != 0;
   v4l2_pix_format& format = state_.format;
   format.pixelformat = mode.fourcc;
+  format.field = V4L2_FIELD_NONE;
   format.width = mode.size.width;
   format.height = mode.size.height;
   format.bytesperline =
@@ -250,18 +251,18 @@ void FakeCamera::fill(const Shot& shot) {
   done_.push_back(buffer);
 }
 
+bool FakeCamera::try_push(const std::vector<Shot>& shots) {
+  const std::lock_guard lock(mutex_);
+  if (!state_.streaming || queued_.size() < shots.size()) return false;
+  const auto bypass = state_.controls.find(kTegraBypassMode);
+  if (bypass != state_.controls.end() && bypass->second != 0) return true;  // and no frame comes
+  for (const Shot& shot : shots) fill(shot);
+  wake_.set();
+  return true;
+}
+
 void FakeCamera::push(const std::vector<Shot>& shots) {
-  wait_for(
-      [&] {
-        const std::lock_guard lock(mutex_);
-        if (!state_.streaming || queued_.size() < shots.size()) return false;
-        const auto bypass = state_.controls.find(kTegraBypassMode);
-        if (bypass != state_.controls.end() && bypass->second != 0) return true;  // and no frame comes
-        for (const Shot& shot : shots) fill(shot);
-        wake_.set();
-        return true;
-      },
-      "the fake camera to stream");
+  wait_for([&] { return try_push(shots); }, "the fake camera to stream");
 }
 
 void FakeCamera::wait_until_taken(size_t kept) const {

@@ -66,6 +66,8 @@ class FakeCamera {
 
   // Waits until the device streams and has buffers for them all, then returns them together.
   void push(const std::vector<Shot>& shots = {Shot()});
+  // The same without waiting. False if they are lost.
+  bool try_push(const std::vector<Shot>& shots);
   // Waits until the daemon has taken all that was pushed, and has given all but `kept` buffers back.
   void wait_until_taken(size_t kept = 0) const;
 
