@@ -26,17 +26,18 @@ RingReader::RingReader(const RingHeader& header, LeasePage& page, ReaderTerms te
     throw Refusal(FRAMECAST_ERROR_PROTOCOL,
                   "the daemon's frame ring has a layout that this library cannot read");
   }
-  next_ = std::max({uint64_t{1}, header.head.load(std::memory_order_acquire),
-                    header.fresh.load(std::memory_order_acquire)});
-  page_.last_sequence.store(next_ - 1, std::memory_order_relaxed);
+  const uint64_t first = std::max({uint64_t{1}, header.head.load(std::memory_order_acquire),
+                                   header.fresh.load(std::memory_order_acquire)});
+  last_ = first - 1;
+  page_.last_sequence.store(last_, std::memory_order_relaxed);
 }
 
 // The sequence to try, or 0.
 uint64_t RingReader::wanted() const {
   const uint64_t head = header_.head.load(std::memory_order_acquire);
-  if (head < next_ || head <= gone_through_) return 0;
+  if (head <= last_ || head <= gone_through_) return 0;
   if (!terms_.ordered) return head >= header_.fresh.load(std::memory_order_acquire) ? head : 0;
-  return std::max({next_, gone_through_ + 1, head - std::min<uint64_t>(head, terms_.backlog) + 1});
+  return std::max({last_ + 1, gone_through_ + 1, head - std::min<uint64_t>(head, terms_.backlog) + 1});
 }
 
 std::optional<RingReader::Lease> RingReader::lease(int word) {
@@ -58,8 +59,8 @@ std::optional<RingReader::Lease> RingReader::lease(int word) {
 framecast_frame_info RingReader::accept(const Lease& lease, size_t buffer_bytes) {
   framecast_frame_info info = header_.slots[lease.slot].info;
   info.struct_size = sizeof info;
-  info.skipped = lease.sequence - next_;
-  next_ = lease.sequence + 1;
+  info.skipped = lease.sequence - last_ - 1;
+  last_ = lease.sequence;
   skipped_ += info.skipped;
   page_.last_sequence.store(lease.sequence, std::memory_order_relaxed);
   page_.skipped.store(skipped_, std::memory_order_relaxed);

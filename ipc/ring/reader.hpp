@@ -37,7 +37,7 @@ class RingReader {
   const RingHeader& header_;
   LeasePage& page_;
   const ReaderTerms terms_;
-  uint64_t next_ = 1;          // the first sequence not yet returned or counted as skipped
+  uint64_t last_ = 0;          // the last sequence returned or counted as skipped
   uint64_t gone_through_ = 0;  // the last sequence found retired
   uint64_t skipped_ = 0;
 };
