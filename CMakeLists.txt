@@ -9,6 +9,7 @@ option(FRAMECAST_WERROR "Treat warnings as errors" OFF)
 
 include(GNUInstallDirs)
 include(cmake/Compiler.cmake)
+include(cmake/Sanitizers.cmake)
 include(cmake/Cuda.cmake)
 include(cmake/Dependencies.cmake)
 
