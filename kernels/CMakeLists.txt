@@ -1,5 +1,8 @@
 add_library(fc_kernels STATIC cpu/avx2.cpp cpu/convert.cpp cpu/neon.cpp cpu/scalar.cpp)
 target_link_libraries(fc_kernels PUBLIC fc_core)
+if(FRAMECAST_SANITIZE)
+  target_compile_options(fc_kernels PRIVATE -O2) # or no camera would keep its rate
+endif()
 
 if(FRAMECAST_HAVE_CUDA)
   add_library(fc_kernels_cuda STATIC cuda/convert.cu)

@@ -1,19 +1,23 @@
 #!/usr/bin/env bash
 # Usage: scripts/fuzz.sh [--seconds N] [FUZZER...]
 # Builds and runs the fuzzers of tests/fuzz, all at once. Without --seconds it is a short run with a fixed seed.
-# A finding is saved under asan/fuzz in the build folder. Once it is fixed, add it to tests/fuzz/corpus/FUZZER.
+# A finding is saved beside the log that is named. Once it is fixed, add it to tests/fuzz/corpus/FUZZER.
 # `scripts/test.sh fuzz` installs what this needs.
 set -euo pipefail
 cd "$(dirname "$0")/.."
-build=$(realpath -m "${FRAMECAST_BUILD:-build}/asan")
 
 usage() { sed -n '2,/^set /s/^# //p' scripts/fuzz.sh; }
 
 limits=(-seed=1 -runs=2000)
 long=false
+build=${FRAMECAST_BUILD:-build}/asan
+options=(-DCMAKE_CXX_COMPILER_LAUNCHER=ccache)
 if [[ ${1:-} == --seconds && ${2:-} =~ ^[1-9][0-9]*$ ]]; then
   limits=("-max_total_time=$2")
   long=true
+  # Optimising takes longer than a short run, and soon pays in a long one.
+  build=${FRAMECAST_BUILD:-build}/fuzz
+  options+=(-DCMAKE_CXX_FLAGS_DEBUG=-O1)
   shift 2
 fi
 mapfile -t known < <(ls tests/fuzz/corpus)
@@ -27,14 +31,14 @@ for name in "$@"; do
   fi
 done
 
-cmake --preset asan -B "$build" --log-level=WARNING -DCMAKE_CXX_COMPILER_LAUNCHER=ccache >/dev/null
+cmake --preset asan -B "$build" --log-level=WARNING "${options[@]}" >/dev/null
 cmake --build "$build" -j "$(nproc)" --target "${@/#/fuzz_}"
 
 export UBSAN_OPTIONS=print_stacktrace=1
 declare -A pids
 trap 'jobs -p | xargs -r kill' EXIT
 for name in "$@"; do
-  work=$build/fuzz/$name
+  work=$build/runs/$name
   # Long runs build on each other. The short one starts from the repository's corpus alone.
   grown=$work/corpus
   $long || { grown=$work/short && rm -rf "$grown"; }
@@ -46,7 +50,7 @@ done
 
 status=0
 for name in "$@"; do
-  log=$build/fuzz/$name/log
+  log=$build/runs/$name/log
   if wait "${pids[$name]}"; then
     echo "$name: no finding in $(sed -n 's/^stat::number_of_executed_units: *//p' "$log") executions"
   else

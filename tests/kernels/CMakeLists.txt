@@ -2,7 +2,8 @@
 add_library(kernels_test_suite OBJECT back_end.cpp)
 target_link_libraries(kernels_test_suite PUBLIC fc_kernels GTest::gtest)
 
-framecast_test(kernels_test LABEL unit SOURCES accuracy_test.cpp cpu_test.cpp LIBRARIES kernels_test_suite)
+framecast_test(kernels_test OPTIMISED LABEL unit SOURCES accuracy_test.cpp cpu_test.cpp LIBRARIES kernels_test_suite)
 if(FRAMECAST_HAVE_CUDA)
-  framecast_test(kernels_gpu_test LABEL gpu SOURCES gpu_test.cpp LIBRARIES kernels_test_suite fc_kernels_cuda)
+  framecast_test(kernels_gpu_test OPTIMISED LABEL gpu SOURCES gpu_test.cpp
+                 LIBRARIES kernels_test_suite fc_kernels_cuda)
 endif()
