@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstdio>
 
-#include "ipc/server/control_server.hpp"
+#include "ipc/refusal.hpp"
 
 namespace fc {
 
@@ -19,6 +19,13 @@ Output::Output(const Context& context, const std::string& camera, const std::vec
       spec_(spec),
       reservation_(context.budget) {
   for (const std::string& name : names) topics_.emplace_back(context.publisher, frame_topic(camera, name));
+  promise_.set(descriptors_to_promise(ring_.slots_needed()));
+}
+
+// A buffer is a descriptor. The ring may lack buffers while its camera is away, and at a new size it needs a
+// whole second set before the old one can go.
+long Output::descriptors_to_promise(size_t slots) const {
+  return static_cast<long>(2 * slots - std::min(slots, ring_.usable_slots()));
 }
 
 std::optional<ImageLayout> Output::layout() const {
@@ -67,6 +74,7 @@ void Output::grow_to(size_t slots) {
     buffers.push_back(buffer);
   }
   ring_.add_buffers(buffers);
+  promise_.set(descriptors_to_promise(slots));
   reservation_.set_taken(true);
 }
 
@@ -74,6 +82,7 @@ void Output::grow_to(size_t slots) {
 void Output::trim() {
   const size_t slots = ring_.slots_needed();
   ring_.shrink_to(slots);
+  promise_.set(descriptors_to_promise(slots));
   if (layout_) reservation_.shrink_to(output_bytes(context_.plan, *layout_, slots));
   ring_.sweep();
 }
@@ -81,14 +90,16 @@ void Output::trim() {
 std::shared_ptr<const RingMember> Output::join(ReaderTerms terms) {
   const std::lock_guard lock(provision_mutex_);
   const size_t slots = ring_.slots_needed(&terms);
-  // One for each new buffer, the lease page and the ZeroMQ connection.
-  const long descriptors = static_cast<long>(slots - ring_.slots_needed()) + 2;
+  // Two for each new slot, one for the lease page and one for the ZeroMQ connection.
+  const long descriptors = 2 * static_cast<long>(slots - ring_.slots_needed()) + 2;
   if (descriptors > descriptors_to_spare()) {
     throw Refusal(FRAMECAST_ERROR_LIMIT,
-                  "the daemon is at its limit of descriptors, and a subscriber needs " +
-                      std::to_string(descriptors) + "; raise LimitNOFILE or ulimit -n");
+                  "the daemon is at its limit of " + std::to_string(descriptor_limit()) +
+                      " descriptors, and this subscriber needs " + std::to_string(descriptors) +
+                      "; raise LimitNOFILE or ulimit -n");
   }
   try {
+    promise_.set(descriptors_to_promise(slots));
     if (layout_) reserve_slots(*layout_, slots, "this subscriber of " + label_);
     auto member = std::make_shared<const RingMember>(terms);
     if (prepared_) grow_to(slots);

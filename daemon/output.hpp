@@ -5,6 +5,7 @@
 
 #include "daemon/context.hpp"
 #include "daemon/memory/converter.hpp"
+#include "ipc/server/headroom.hpp"
 
 namespace fc {
 
@@ -38,6 +39,7 @@ class Output {
   void reserve_slots(const ImageLayout& layout, size_t slots, const std::string& what);
   void grow_to(size_t slots);
   void trim();
+  long descriptors_to_promise(size_t slots) const;
 
   const Context context_;
   const std::string label_;  // CAMERA/OUTPUT
@@ -49,6 +51,7 @@ class Output {
 
   std::mutex provision_mutex_;  // held while buffers are made, so never taken on the frame path
   bool prepared_ = false;       // the ring has buffers for layout_
+  DescriptorPromise promise_;
   mutable std::mutex layout_mutex_;
   std::optional<ImageLayout>
       layout_;  // written under both locks, and once the camera runs only by its thread

@@ -1,19 +1,33 @@
 #include "daemon/service.hpp"
 
+#include <malloc.h>
+
 #include <algorithm>
 
 #include "daemon/memory/machine.hpp"
+#include "ipc/server/headroom.hpp"
 
 namespace fc {
 namespace {
 
 constexpr int64_t kSweepPeriod = 500 * kMillisecond;
 
+// Comes before the first thread. A cap on address space counts as the machine's memory, as a cgroup's does.
+MemoryBudget plan_for_memory(const Config& config) {
+  size_t limit = default_memory_limit();
+  if (const std::optional<size_t> cap = address_space_limit()) {
+    limit = std::min(limit, *cap / 4);
+    ::mallopt(M_ARENA_MAX, 1);  // or each thread's first malloc would take 64 MiB of the cap
+  }
+  return {config.memory_limit.value_or(limit),
+          [] { return std::min(machine_memory().free, address_space_to_spare()); }};
+}
+
 }  // namespace
 
 Service::Service(const Config& config, const DirLock& lock, MemoryPlan plan, VideoSystem& video)
     : plan_(std::move(plan)),
-      budget_(config.memory_limit.value_or(default_memory_limit()), [] { return machine_memory().free; }),
+      budget_(plan_for_memory(config)),
       publisher_(lock.dir()),
       context_{plan_, budget_, publisher_, video, poison_},
       requests_(context_, cameras_, worker_,

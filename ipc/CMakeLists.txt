@@ -5,7 +5,7 @@ target_link_libraries(fc_ring PUBLIC fc_core)
 add_library(fc_ipc STATIC
             client/attachment.cpp client/connection.cpp client/fork_guard.cpp client/options.cpp
             client/subscriber.cpp protocol.cpp server/control_server.cpp server/dir_lock.cpp
-            server/publisher.cpp socket_dir.cpp)
+            server/headroom.cpp server/publisher.cpp socket_dir.cpp)
 target_link_libraries(fc_ipc PUBLIC fc_ring PkgConfig::zmq nlohmann_json::nlohmann_json)
 
 add_library(framecast SHARED client/c_api.cpp)

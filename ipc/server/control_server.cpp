@@ -3,15 +3,14 @@
 #include <fcntl.h>
 #include <linux/sockios.h>
 #include <sys/ioctl.h>
-#include <sys/resource.h>
 #include <sys/socket.h>
 
 #include <cstring>
-#include <filesystem>
 
 #include "core/limits.hpp"
 #include "core/text.hpp"
 #include "ipc/server/dir_lock.hpp"
+#include "ipc/server/headroom.hpp"
 #include "ipc/socket_dir.hpp"
 
 namespace fc {
@@ -19,13 +18,6 @@ namespace {
 
 constexpr uint64_t kListenerTag = 0;
 constexpr size_t kMaxConnections = size_t{2} * kMaxSubscriptions;
-constexpr long kReservedDescriptors = 32;
-
-long descriptor_limit() {
-  rlimit limit{};
-  ::getrlimit(RLIMIT_NOFILE, &limit);
-  return static_cast<long>(std::min<rlim_t>(limit.rlim_cur, INT32_MAX));
-}
 
 ssize_t send_with_fds(int socket, std::string& bytes, const std::vector<SharedFd>& fds) {
   iovec part{bytes.data(), bytes.size()};
@@ -64,11 +56,6 @@ Reply reply_for_exception() {
   } catch (const std::exception& error) {
     return {to_reply(Refusal(FRAMECAST_ERROR_SYSTEM, error.what())), {}};
   }
-}
-
-long descriptors_to_spare() {
-  const std::filesystem::directory_iterator open("/proc/self/fd");
-  return descriptor_limit() - kReservedDescriptors - std::distance(begin(open), end(open));
 }
 
 ControlServer::ControlServer(const std::string& dir, ControlHandler& handler)
@@ -115,10 +102,11 @@ bool ControlServer::make_room() {
 void ControlServer::accept_one() {
   spare_.reset();
   UniqueFd socket(::accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK));
-  // Descriptors are given out lowest first, so a high number means that few are left.
   const bool crowded =
-      connections_.size() >= kMaxConnections || socket.get() >= descriptor_limit() - kReservedDescriptors / 2;
-  if (socket && crowded && !make_room()) {
+      connections_.size() >= kMaxConnections || descriptors_to_spare() < -kReservedDescriptors / 2;
+  // With no idle connection to close, one more is let in, so that `status` still works. Descriptors are given
+  // out lowest first, so a high number means that few are left.
+  if (socket && crowded && !make_room() && socket.get() >= descriptor_limit() - kReservedDescriptors / 2) {
     std::string line = to_line(limit_reply("the daemon has reached its limit of " +
                                            std::to_string(descriptor_limit()) + " descriptors")
                                    .body);
@@ -131,8 +119,12 @@ void ControlServer::accept_one() {
   socklen_t size = sizeof credentials;
   ::getsockopt(socket.get(), SOL_SOCKET, SO_PEERCRED, &credentials, &size);
   const uint64_t id = ++last_id_;
-  poll_set_.add(socket.get(), EPOLLIN, id);
-  connections_.emplace(id, Connection{{id, credentials.pid}, std::move(socket)});
+  try {
+    poll_set_.add(socket.get(), EPOLLIN, id);
+    connections_.emplace(id, Connection{{id, credentials.pid}, std::move(socket)});
+  } catch (const std::exception&) {
+    return;  // no memory for it: the newcomer sees a hang-up
+  }
 }
 
 void ControlServer::advance(Connection& connection) {

@@ -37,9 +37,6 @@ class ControlHandler {
 // The reply for the exception being handled.
 Reply reply_for_exception();
 
-// How many more descriptors newcomers may take. Some are kept back, so that cameras can always reopen.
-long descriptors_to_spare();
-
 // Lives on one thread and never waits for a peer. Each connection has one request under way at a time, so one
 // that floods the socket or reads no replies holds up only itself.
 class ControlServer {
