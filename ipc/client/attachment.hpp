@@ -28,6 +28,8 @@ class Attachment : public std::enable_shared_from_this<Attachment> {
   void receive(int64_t deadline_ns);
   // The next frame, or null. Needs a free hold.
   framecast_frame* take();
+  // After the last take(). Frames that are still held keep their own buffers, but not the whole ring.
+  void drop_buffers() { buffers_.clear(); }
   // Ends the lease of a frame whose last reference has gone.
   static void give_back(framecast_frame& frame);
 

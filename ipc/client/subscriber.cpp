@@ -1,5 +1,6 @@
 #include "ipc/client/subscriber.hpp"
 
+#include <fcntl.h>
 #include <sys/timerfd.h>
 
 #include <cstdio>
@@ -20,6 +21,15 @@ framecast_state make_state(const std::string& name, const std::string& reason_co
   std::snprintf(state.reason_code, sizeof state.reason_code, "%s", reason_code.c_str());
   std::snprintf(state.reason, sizeof state.reason, "%s", reason.c_str());
   return state;
+}
+
+// libzmq aborts the process if it runs out of descriptors while it starts its threads.
+void check_descriptors_for_zmq(int any_fd) {
+  std::array<fc::UniqueFd, 8> trial;
+  for (fc::UniqueFd& fd : trial) {
+    fd =
+        fc::UniqueFd::checked(::fcntl(any_fd, F_DUPFD_CLOEXEC, 0), "this process has run out of descriptors");
+  }
 }
 
 }  // namespace
@@ -43,6 +53,10 @@ framecast_subscriber::framecast_subscriber(std::string stream, fc::SubscriberOpt
   }
 }
 
+framecast_subscriber::~framecast_subscriber() {
+  if (attachment_) attachment_->drop_buffers();
+}
+
 std::unique_ptr<fc::Connection> framecast_subscriber::ask_to_attach(
     const std::vector<std::string>& dirs) const {
   auto connection = fc::Connection::open(dirs);
@@ -61,6 +75,7 @@ std::unique_ptr<fc::Connection> framecast_subscriber::ask_to_attach(
 
 void framecast_subscriber::attach(std::unique_ptr<fc::Connection> connection, const fc::Answer& answer) {
   auto attachment = std::make_shared<fc::Attachment>(std::move(connection), answer, options_.terms);
+  check_descriptors_for_zmq(fd());
   fc::ZmqSocket handles(context_, ZMQ_SUB);
   handles.set(ZMQ_RCVHWM, 16);
   handles.set_bytes(ZMQ_SUBSCRIBE, answer.body.at("topic").get<std::string>());
@@ -77,6 +92,7 @@ void framecast_subscriber::detach() {
   poll_set_.remove(std::exchange(handles_fd_, -1));
   poll_set_.remove(attachment_->fd());
   handles_.reset();
+  attachment_->drop_buffers();
   attachment_.reset();
   set_ready(false);
   retry_in(kRetryDelay);

@@ -11,6 +11,7 @@
 struct framecast_subscriber {
  public:
   framecast_subscriber(std::string stream, fc::SubscriberOptions options);
+  ~framecast_subscriber();
 
   bool inherited() const { return stamp_.inherited(); }
   int fd() const { return poll_set_.fd(); }
