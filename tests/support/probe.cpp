@@ -1,6 +1,7 @@
 // A subscriber that tests steer: one JSON command a line on standard input, one JSON reply a line on standard
 // output, either {"result": VALUE} or {"error": CODE, "message": TEXT}. programs.py wraps each command.
 #include <poll.h>
+#include <unistd.h>
 
 #include <fstream>
 #include <future>
@@ -57,10 +58,19 @@ class Probe {
  public:
   json run(const json& command) {
     static const std::map<std::string, json (Probe::*)(const json&)> kCommands = {
-        {"subscribe", &Probe::subscribe}, {"close", &Probe::close},         {"next", &Probe::next},
-        {"release", &Probe::release},     {"copy", &Probe::copy},           {"save", &Probe::save},
-        {"state", &Probe::state},         {"interrupt", &Probe::interrupt}, {"poll", &Probe::poll},
-        {"expect", &Probe::expect},       {"watch", &Probe::watch}};
+        {"subscribe", &Probe::subscribe},
+        {"close", &Probe::close},
+        {"next", &Probe::next},
+        {"release", &Probe::release},
+        {"copy", &Probe::copy},
+        {"save", &Probe::save},
+        {"state", &Probe::state},
+        {"interrupt", &Probe::interrupt},
+        {"poll", &Probe::poll},
+        {"expect", &Probe::expect},
+        {"watch", &Probe::watch},
+        {"follow", &Probe::follow},
+        {"fork", &Probe::fork}};
     return (this->*kCommands.at(command.at("do").get<std::string>()))(command);
   }
 
@@ -148,6 +158,46 @@ class Probe {
             {"skipped", skipped},
             {"miscounted", miscounted},
             {"dropped", dropped}};
+  }
+
+  // Takes a pattern's frames until a line comes on standard input.
+  json follow(const json& command) {
+    uint64_t frames = 0, wrong = 0, skipped = 0, epoch = 0;
+    pollfd input{STDIN_FILENO, POLLIN, 0};
+    do {
+      const framecast::Frame frame = subscriber().next(seconds_in(command, "timeout")).value();
+      ++frames;
+      wrong += is_torn(frame);
+      skipped += frame.skipped();
+      epoch = frame.epoch();
+    } while (::poll(&input, 1, 0) == 0);
+    std::string line;
+    std::getline(std::cin, line);
+    return {{"frames", frames}, {"wrong", wrong}, {"skipped", skipped}, {"epoch", epoch}};
+  }
+
+  // The child tries what it inherited, lets go of it all, saves what it saw, and lingers for the test to end
+  // it.
+  json fork(const json& command) {
+    const pid_t child = ::fork();
+    if (child != 0) return child;
+    const auto code_of = [](const auto& call) {
+      try {
+        call();
+        return FRAMECAST_OK;
+      } catch (const framecast::Error& error) {
+        return error.code();
+      }
+    };
+    const json seen = {{"has_data", held(command).data() != nullptr},
+                       {"fd", subscriber().fd()},
+                       {"copy", code_of([&] { held(command).copy(); })},
+                       {"next", code_of([&] { subscriber().next(Seconds(0)); })}};
+    frames_.clear();
+    subscriber_.reset();
+    std::ofstream(command.at("path").get<std::string>()) << seen << "\n";
+    std::this_thread::sleep_for(seconds_in(command, "linger"));
+    ::_exit(0);
   }
 
   // As an event loop would: one look each time that the descriptor is readable.
