@@ -34,6 +34,31 @@ std::string dropped_cell(const json& causes) {
   return text.empty() ? "0" : text;
 }
 
+std::string latency_cell(const json& camera) {
+  const json latency = camera.value("latency_us", json());
+  if (latency.is_null()) return "-";
+  char text[48];
+  std::snprintf(text, sizeof text, "%.2f/%.2f", latency.at("p50").get<double>() / 1000,
+                latency.at("p99").get<double>() / 1000);
+  return text;
+}
+
+// In the largest unit of which there are at least two.
+std::string duration_text(int64_t seconds) {
+  constexpr int64_t kMinute = 60, kHour = 60 * kMinute, kDay = 24 * kHour;
+  if (seconds >= 2 * kDay) return std::to_string(seconds / kDay) + " days";
+  if (seconds >= 2 * kHour) return std::to_string(seconds / kHour) + " h";
+  if (seconds >= 2 * kMinute) return std::to_string(seconds / kMinute) + " min";
+  return std::to_string(seconds) + " s";
+}
+
+std::string reason_line(const std::string& name, const json& camera) {
+  if (cell(camera, "reason") == "-") return {};
+  return inert(name + ": " + cell(camera, "state") + " for " +
+               duration_text(camera.at("seconds_in_state").get<int64_t>()) + ": " + cell(camera, "reason")) +
+         "\n";
+}
+
 std::string mebibytes(const json& bytes) {
   char text[32];
   std::snprintf(text, sizeof text, "%.1f MiB", bytes.get<double>() / (1 << 20));
@@ -49,8 +74,9 @@ std::string status_text(const json& status) {
     const std::string matrix = cell(camera, "matrix");
     cameras.push_back({name, cell(camera, "state"), cell(camera, "format"), size_cell(camera),
                        matrix == "-" ? "-" : matrix + " " + cell(camera, "range"), cell(camera, "fps"),
-                       cell(camera, "frames"), dropped_cell(camera.at("dropped")), cell(camera, "source")});
-    if (cell(camera, "reason") != "-") reasons += inert(name + ": " + cell(camera, "reason")) + "\n";
+                       latency_cell(camera), cell(camera, "frames"), dropped_cell(camera.at("dropped")),
+                       cell(camera, "source")});
+    reasons += reason_line(name, camera);
 
     for (const auto& output_entry : camera.at("outputs").items()) {
       const std::string stream = name + "/" + output_entry.key();
@@ -71,7 +97,9 @@ std::string status_text(const json& status) {
                            mebibytes(memory.at("used")) + " of " + mebibytes(memory.at("limit")) + " used") +
                      "\n";
   for (const std::string& section :
-       {table({"CAMERA", "STATE", "FORMAT", "SIZE", "COLOUR", "FPS", "FRAMES", "DROPPED", "SOURCE"}, cameras),
+       {table({"CAMERA", "STATE", "FORMAT", "SIZE", "COLOUR", "FPS", "MS P50/P99", "FRAMES", "DROPPED",
+               "SOURCE"},
+              cameras),
         reasons, table({"STREAM", "FORMAT", "SIZE", "CONVERTED", "SLOTS", "SUBSCRIBERS"}, streams),
         table({"SUBSCRIBER", "PID", "STREAM", "MODE", "HELD", "LAG", "SKIPPED"}, subscribers)}) {
     if (!section.empty()) text.append("\n").append(section);
