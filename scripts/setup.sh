@@ -5,6 +5,7 @@
 #   test     the test libraries, and Python tools in build/venv
 #   vivid    QEMU, for tests on real V4L2 devices
 #   aarch64  the cross compiler and emulator
+#   clang    the compiler of the sanitizer and fuzzer builds
 #   lint     the linters
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -44,6 +45,11 @@ for group in "${@:-build}"; do
       ;;
     aarch64)
       [[ $(uname -m) == aarch64 ]] || packages+=(g++-aarch64-linux-gnu googletest qemu-user)
+      ;;
+    clang)
+      packages+=(clang lld llvm)
+      # On Ubuntu 22.04 the runtimes come with clang.
+      [[ $release == jammy ]] || packages+=(libclang-rt-dev)
       ;;
     lint)
       packages+=(clang-format clang-tidy python3-venv shellcheck)

@@ -6,6 +6,9 @@
 #   e2e      the built programs, as processes
 #   vivid    capture from real V4L2 devices, in QEMU; skips except on amd64 Debian
 #   aarch64  the NEON kernels and the leases, under qemu-user
+#   asan     unit and e2e under AddressSanitizer and UBSan
+#   tsan     the threaded parts under ThreadSanitizer
+#   fuzz     a short run of each fuzzer, with a fixed seed
 #   lint     scripts/lint.sh
 # FRAMECAST_BUILD names the build folder (default: build). FRAMECAST_REQUIRE=gpu,vivid makes those skips fail.
 set -euo pipefail
@@ -14,13 +17,16 @@ FRAMECAST_BUILD=$(realpath -m "${FRAMECAST_BUILD:-build}")
 export FRAMECAST_BUILD
 
 # A stage is a function stage_NAME and a row here, which names the groups that it needs from setup.sh.
-all_stages=(build unit e2e vivid aarch64 lint)
+all_stages=(build unit e2e vivid aarch64 asan tsan fuzz lint)
 declare -A setup_groups=(
   [build]="build test"
   [unit]="build test"
   [e2e]="build test"
   [vivid]="build test vivid"
   [aarch64]="build aarch64"
+  [asan]="build test clang"
+  [tsan]="build test clang"
+  [fuzz]="build test clang"
   [lint]="build test aarch64 lint"
 )
 
@@ -58,6 +64,9 @@ stage_aarch64() {
   fi
 }
 
+stage_asan() { scripts/sanitize.sh asan; }
+stage_tsan() { scripts/sanitize.sh tsan; }
+stage_fuzz() { scripts/fuzz.sh; }
 stage_lint() { scripts/lint.sh; }
 
 usage() { sed -n '2,/^set /s/^# //p' scripts/test.sh; }

@@ -11,6 +11,10 @@ from support.machine import BUILD, ROOT, need
 CAMERA = "cameras: {front: {pattern: bars, size: 320x64}}"
 OUTPUT = r"320x64, first red byte 255\n"
 
+pytestmark = pytest.mark.skipif(
+    "FRAMECAST_SANITIZER" in os.environ, reason="plain programs cannot link an instrumented library"
+)
+
 
 @pytest.fixture
 def prefix(machine):
