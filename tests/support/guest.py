@@ -3,8 +3,11 @@
 pytest stays on the host. It writes requests into a shared folder, where tests/vivid/agent obeys them.
 """
 
+import re
 import shlex
 import subprocess
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from support.machine import PATIENCE, ROOT, Machine, Process, wait_for
@@ -16,6 +19,7 @@ VIVID_OPTIONS = "n_devs=4 node_types=1,1,1,1 multiplanar=1,2,1,2"
 SIGNALS = {
     "1080p": ["--set-input=3", "--set-dv-bt-timings=index=14"],
     "720p": ["--set-input=3", "--set-dv-bt-timings=index=7"],
+    "480p": ["--set-input=3", "--set-dv-bt-timings=index=0"],
     "576i": ["--set-input=2", "--set-standard=pal"],
     "webcam": ["--set-input=0"],
 }
@@ -111,6 +115,26 @@ class Guest(Machine):
     def plug_in(self, device: int, signal: str, **controls: int) -> None:
         """Gives /dev/videoN one of SIGNALS, showing eight pure colour bars and no text."""
         self._v4l2_ctl(device, SIGNALS[signal], {"osd_text_mode": 2, "test_pattern": 1, **controls})
+
+    @contextmanager
+    def holding(self, device: int) -> Iterator[None]:
+        """Keeps /dev/videoN open. Meanwhile its number stays taken, and `disconnect` lasts."""
+        holder = self.start("sh", "-c", f"exec 3</dev/video{device}; echo open; read -r line")
+        wait_for(lambda: holder.stdout, f"/dev/video{device} to open")
+        yield
+        holder.send("close")
+        assert holder.wait() == 0
+
+    @contextmanager
+    def unplugged(self, device: int) -> Iterator[None]:
+        with self.holding(device):
+            self.set_controls(device, disconnect=1)
+            yield
+
+    def nodes(self) -> dict[int, int]:
+        """The N of each vivid device's /dev/videoN, by the number in its bus_info."""
+        names = self.run("sh", "-c", "grep -H . /sys/class/video4linux/*/name").stdout
+        return {int(device): int(node) for node, device in re.findall(r"video(\d+)/name:vivid-(\d+)", names)}
 
     def _v4l2_ctl(self, device: int, arguments: list[str], controls: dict[str, int]) -> None:
         settings = ",".join(f"{name}={value}" for name, value in controls.items())

@@ -3,6 +3,7 @@
 import os
 import platform
 import shutil
+import sys
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -10,7 +11,8 @@ from pathlib import Path
 import pytest
 
 from support.guest import Guest, VirtualMachine
-from support.machine import need
+from support.machine import ROOT, Process, need
+from support.scene import Scene
 
 TOOLS = ["qemu-system-x86_64", "busybox", "cpio", "modprobe", "v4l2-ctl", "apt-get", "/lib/systemd/systemd"]
 
@@ -37,3 +39,18 @@ def machine(virtual_machine: VirtualMachine) -> Iterator[Guest]:
         guest.reload_vivid()
         yield guest
         guest.close()
+
+
+@pytest.fixture(scope="session")
+def state_printer(virtual_machine: VirtualMachine) -> Iterator[Process]:
+    """Outlives the daemons of many tests, because Python takes seconds to start under emulation."""
+    folder = virtual_machine.shared / "states"
+    folder.mkdir()
+    guest = Guest(virtual_machine, folder)
+    yield guest.start(sys.executable, ROOT / "tests/vivid/print_states.py", Scene.SOCKET_DIR)
+    guest.close()
+
+
+@pytest.fixture
+def scene(state_printer: Process, machine: Guest) -> Scene:
+    return Scene(machine, state_printer)
