@@ -14,6 +14,8 @@ if(broken STREQUAL sound)
 endif()
 file(CONFIGURE OUTPUT no_lease_check.cpp CONTENT "${broken}" @ONLY)
 
+# A copy can only take the place of the library's writer if that is an object file of its own.
+set_source_files_properties(${writer} TARGET_DIRECTORY fc_ring PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 add_executable(faulty_daemon ${writer})
 add_executable(faulty_daemon_no_lease_check ${CMAKE_CURRENT_BINARY_DIR}/no_lease_check.cpp)
 target_link_libraries(faulty_daemon PRIVATE fc_faulty_daemon)
