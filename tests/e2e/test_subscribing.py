@@ -131,7 +131,9 @@ def test_interrupt_ends_a_wait(daemon, after):
 
 
 def test_fd_stays_readable_while_frames_remain(daemon):
-    probe = daemon.subscribe("cam", mode="ordered", backlog=64)
+    # Sixteen slots, so every buffer comes with the attach: a stopped daemon could send no more.
+    daemon.wait_state("cam")
+    probe = daemon.subscribe("cam", mode="ordered", backlog=12)
     probe.glance()
     daemon.wait_converted("cam", 10)
     # No new handle can wake the descriptor now.
