@@ -1,9 +1,14 @@
 #include "tests/daemon/rig.hpp"
 
+#include <spdlog/spdlog.h>
+
 #include <filesystem>
 
 namespace fc::test {
 namespace {
+
+// Made before any thread starts. ThreadSanitizer cannot see how libspdlog guards its first use.
+[[maybe_unused]] const spdlog::logger* const kLogger = spdlog::default_logger_raw();
 
 Config parse_test_config(const std::string& yaml) { return parse_config(yaml, "/tmp/test.yaml"); }
 
