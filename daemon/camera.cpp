@@ -98,8 +98,8 @@ bool Camera::try_streaming() {
   } catch (const OverBudget& error) {
     go_down(CameraState::kOffline, "memory_limit", error.what());
   } catch (const GpuError& error) {
-    if (error.sticky()) context_.poison.set();
     go_down(CameraState::kOffline, "gpu_error", error.what());
+    if (error.sticky()) context_.poison.set();  // last, or the process may exit with the cause unlogged
   } catch (const std::exception& error) {
     go_down(CameraState::kOffline, "system_error", error.what());
   }
