@@ -1,6 +1,7 @@
 // faulty_daemon DIR CAMERAS SEED FAULT_MS: the real service on fake HDMI cameras, cam0 and so on, that keep
-// failing. The lines "storm" and "calm" on standard input start and stop the faults; its end stops the
-// daemon.
+// failing. The lines "storm" and "calm" on standard input start and stop the faults, and "heap" prints
+// malloc's figures. Its end stops the daemon.
+#include <malloc.h>
 #include <spdlog/spdlog.h>
 
 #include <iostream>
@@ -85,7 +86,13 @@ int serve(const std::string& dir, int camera_count, unsigned seed, int64_t fault
   const Event stop;
   std::atomic<bool> storm{false};
   std::thread orders([&] {
-    for (std::string line; std::getline(std::cin, line);) storm = line == "storm";
+    for (std::string line; std::getline(std::cin, line);) {
+      if (line == "heap") {
+        ::malloc_stats();
+      } else {
+        storm = line == "storm";
+      }
+    }
     stop.set();
   });
   std::thread driver([&] {

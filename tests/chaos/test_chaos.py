@@ -50,16 +50,20 @@ def test_without_the_lease_check_frames_do_tear(machine):
 def test_soak(machine):
     storm = Storm(machine, SEED, cameras=40, readers=40, fault_ms=1000)
     first = wait_for(storm.usage, "the cameras to stream")
-    private_kib = []
+    heap_kib, private_kib = [], []
     for part in range(1, 7):
         storm.begin(healthy=20)
         storm.rage(10 * SOAK_MINUTES, pause=1)
         storm.wait_for_healthy_readers(epochs=1)
         storm.calm()
         wait_for_usage(storm, first)
+        heap_kib.append(storm.heap_kib())
         private_kib.append(storm.private_kib())
         cameras = storm.status()["cameras"].values()
         totals = {key: sum(camera[key] for camera in cameras) for key in ("frames", "reconnects")}
-        print(f"part {part}: {private_kib[-1]} KiB private, {storm.deeds} deeds, {totals}", flush=True)
-    # The first parts fill allocator pools and touch stacks.
+        print(
+            f"part {part}: heap {heap_kib[-1]} KiB, resident {private_kib[-1]} KiB, {storm.deeds} deeds, {totals}"
+        )
+    # The first parts grow tables to their full size, and touch stacks.
+    assert heap_kib[-1] <= 1.03 * max(heap_kib[:2])
     assert private_kib[-1] <= 1.1 * max(private_kib[:2])

@@ -2,6 +2,7 @@
 
 import os
 import random
+import re
 import socket
 import time
 from contextlib import suppress
@@ -56,7 +57,11 @@ class Storm:
         self._start_daemon()
 
     def _start_daemon(self) -> None:
-        self.daemon = self.machine.start(*self._command)
+        # Freed blocks in glibc's per-thread caches count as in use. Those of 40 threads take half an hour to
+        # fill, which looks just like a leak.
+        self.daemon = self.machine.start(
+            *self._command, env={"GLIBC_TUNABLES": "glibc.malloc.tcache_count=0"}
+        )
         wait_for(self.status, "the daemon to answer")
 
     def status(self) -> Any:
@@ -151,6 +156,16 @@ class Storm:
             ring_bytes=status["memory"]["used"],
             ring_mappings=(proc / "maps").read_text().count("memfd:framecast"),
         )
+
+    def heap_kib(self) -> int:
+        """What the daemon has taken from malloc and not given back."""
+
+        def totals() -> list[str]:
+            return re.findall(r"Total.*\n.*\nin use bytes *= *(\d+)\n", self.daemon.stderr)
+
+        known = len(totals())
+        self.daemon.send("heap")
+        return int(wait_for(lambda: totals()[known:], "malloc's figures")[0]) // 1024
 
     def private_kib(self) -> int:
         """The daemon's heap and stacks, as far as they are resident."""
