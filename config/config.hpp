@@ -22,10 +22,14 @@ struct ConfigError : std::runtime_error {
 enum class BackendChoice { kAuto, kCuda, kCpu };
 enum class MemoryChoice { kAuto, kManaged, kPinned };
 enum class LogLevel { kTrace, kDebug, kInfo, kWarning, kError };
-enum class SourceKind { kDevice, kBusInfo, kFile, kPattern };
+enum class SourceKind { kDevice, kBusInfo, kFile, kY4m, kPattern };
 
 // Whose buffers a source fills. kAuto: the memory plan's where it can, else the driver's.
 enum class IoMethod { kAuto, kMmap, kUserptr };
+
+// How a source delivers its fields, by V4L2's names.
+enum class FieldLayout { kNone, kInterlaced, kInterlacedTb, kInterlacedBt, kSeqTb, kSeqBt, kAlternate };
+enum class DeinterlaceChoice { kAuto, kWeave, kBob, kAdaptive };
 
 struct OutputConfig {
   std::string name;
@@ -36,13 +40,19 @@ struct CameraConfig {
   std::string name;
   SourceKind kind = SourceKind::kDevice;
   std::string location;  // an absolute path, a bus_info, or a pattern's name
-  // These three are always set for a file or a pattern.
+  // These three are always set for a raw file or a pattern. A .y4m file describes itself.
   std::optional<PixelFormat> format;
   std::optional<Size> size;
   std::optional<Rate> fps;
   size_t stride = 0;  // bytes a row; 0 if not stated
   std::optional<Matrix> matrix;
   std::optional<Range> range;
+  std::optional<FieldLayout> field;  // of a file or a pattern; for a device, what to ask for
+  DeinterlaceChoice deinterlace = DeinterlaceChoice::kAuto;
+  bool field_rate = false;
+  std::optional<double> pixel_aspect;
+  std::optional<uint32_t> input;
+  std::optional<uint64_t> standard;  // a v4l2_std_id
   IoMethod io = IoMethod::kAuto;
   std::optional<int64_t> stall_timeout_ns;  // kNever: wait for ever
   std::vector<OutputConfig> outputs;        // never empty

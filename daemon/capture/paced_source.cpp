@@ -4,7 +4,7 @@ namespace fc {
 
 SourceMode PacedSource::stated_mode(const CameraConfig& config) {
   const ImageLayout layout = expected_input(config).value();
-  return {layout, choose_colour(config, std::nullopt, layout.size), config.fps, config.location};
+  return {{layout}, {}, choose_colour(config, std::nullopt, layout.size), config.fps, config.location};
 }
 
 std::optional<Captured> PacedSource::next(const Event& stop) {

@@ -39,8 +39,10 @@ enum class Drop {
   kDamaged,  // flagged as bad, or changed while it was read
   kShort,    // fewer bytes than a picture
   kSignal,   // captured as the signal went or changed
+  kCorrupt,  // a JPEG that does not decode
+  kField,    // a field whose partner was lost
 };
-constexpr const char* kDropNames[] = {"driver", "late", "damaged", "short", "signal"};
+constexpr const char* kDropNames[] = {"driver", "late", "damaged", "short", "signal", "corrupt", "field"};
 
 class DropCounts {
  public:
@@ -60,9 +62,16 @@ struct ColourChoice {
 // The configuration beats the source's tags, which beat the rule for untagged video.
 ColourChoice choose_colour(const CameraConfig& config, std::optional<Colour> tagged, Size size);
 
-// What the source really delivers.
-struct SourceMode {
-  ImageLayout layout;
+enum class FieldOrder : uint8_t {  // the values are those of the public API
+  kProgressive,
+  kTopFirst,
+  kBottomFirst,
+};
+
+// What the source really delivers. `layout` is that of the pictures: decoded, and with both fields woven into
+// one frame. `fps` counts those frames.
+struct SourceMode : InputShape {
+  FieldOrder fields = FieldOrder::kProgressive;
   ColourChoice colour;
   std::optional<Rate> fps;
   std::string device;  // the node or file that was opened
@@ -74,6 +83,9 @@ struct Captured {
   int64_t timestamp_ns, dequeued_ns, driver_timestamp_ns;
   uint64_t driver_sequence;
   uint8_t timestamp_source;  // FRAMECAST_TIMESTAMP_*
+  // If the mode has jpeg_bytes: the frame as captured. `picture` is then unset until Source::decode().
+  const uint8_t* jpeg = nullptr;
+  size_t jpeg_size = 0;
 };
 
 using BufferLender = std::function<HostBuffer(size_t bytes)>;
@@ -89,6 +101,8 @@ class Source {
   virtual bool start(const BufferLender& lender) = 0;
   // Takes back the last picture and waits for the next good one. Empty once `stop` is set.
   virtual std::optional<Captured> next(const Event& stop) = 0;
+  // Sets the picture of a JPEG frame. False if it is corrupt. Called only when someone wants its pixels.
+  virtual bool decode(Captured& /*captured*/) { return true; }
   // Starts again after a StreamFault, in the same mode and buffers.
   virtual void restart() {}
   // Whether the last picture stayed whole while it was read.

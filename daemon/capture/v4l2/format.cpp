@@ -158,7 +158,7 @@ Negotiated negotiate(const Device& device, const CameraConfig& config, const Sig
   }
   return {
       granted,
-      {layout, choose_colour(config, granted.colour, granted.size), fps ? fps : config.fps, device.path()}};
+      {{layout}, {}, choose_colour(config, granted.colour, granted.size), fps ? fps : config.fps, device.path()}};
 }
 
 }  // namespace fc

@@ -1,0 +1,133 @@
+#include "core/output_spec.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace fc {
+namespace {
+
+Orientation orientation_of(const OutputSpec& spec) {
+  // A quarter turn clockwise brings the bottom row to the left.
+  return {(spec.flip == Flip::kHorizontal) != (spec.rotate >= 180),
+          (spec.flip == Flip::kVertical) != (spec.rotate == 90 || spec.rotate == 180),
+          spec.rotate % 180 != 0};
+}
+
+bool is_nv12(const OutputSpec& spec) { return spec.format == PixelFormat::kNv12; }
+
+void check_even(const OutputSpec& spec, Size size, const char* key) {
+  if (!is_nv12(spec) || (size.width % 2 == 0 && size.height % 2 == 0)) return;
+  throw ImpossibleOutput(
+      key, "nv12 needs an even width and height, not " + to_string(size) + "; change size or crop");
+}
+
+// Shrinks a span about its centre, to multiples of `step`.
+void shrink_span(int& start, int& length, double factor, int step) {
+  const int shorter = std::clamp(static_cast<int>(std::lround(length * factor / step)) * step, step, length);
+  start += (length - shorter) / (2 * step) * step;
+  length = shorter;
+}
+
+void fit_geometry(Geometry& geometry, const OutputSpec& spec, double pixel_aspect) {
+  Rect& source = geometry.source;
+  Rect& target = geometry.target;
+  const bool transpose = geometry.orientation.transpose;
+  const double upright_aspect = source.width * pixel_aspect / source.height;
+  // Above 1, the picture is wider than its frame.
+  const double excess = (transpose ? 1 / upright_aspect : upright_aspect) * target.height / target.width;
+  const double factor = std::min(excess, 1 / excess);
+  if (spec.fit == Fit::kLetterbox) {
+    const int step = is_nv12(spec) ? 2 : 1;
+    shrink_span(excess > 1 ? target.y : target.x, excess > 1 ? target.height : target.width, factor, step);
+  } else if (spec.fit == Fit::kCover) {
+    const bool cut_width = (excess > 1) != transpose;
+    shrink_span(cut_width ? source.x : source.y, cut_width ? source.width : source.height, factor, 1);
+  }
+}
+
+std::array<double, 6> map_to_camera(const Geometry& geometry) {
+  const auto& [source, orientation, target] = geometry;
+  std::array<double, 6> map{};
+  const auto fill_row = [&](int row, int start, int length, bool mirror) {
+    const bool from_y = (row == 1) != orientation.transpose;
+    const double scale = (mirror ? -1.0 : 1.0) * length / (from_y ? target.height : target.width);
+    map[3 * row + (from_y ? 1 : 0)] = scale;
+    map[3 * row + 2] = start + (mirror ? length : 0) - scale * (from_y ? target.y : target.x);
+  };
+  fill_row(0, source.x, source.width, orientation.mirror_x);
+  fill_row(1, source.y, source.height, orientation.mirror_y);
+  return map;
+}
+
+OutputShape shape_raw(const InputShape& input) {
+  const Size size = input.layout.size;
+  const ImageLayout jpeg{PixelFormat::kMjpeg, size, {}, {}, input.jpeg_bytes};
+  return {input.jpeg_bytes != 0 ? jpeg : make_layout(input.layout.format, size),
+          whole_picture(size),
+          input.pixel_aspect,
+          {1, 0, 0, 0, 1, 0}};
+}
+
+}  // namespace
+
+bool operator==(const OutputSpec& a, const OutputSpec& b) {
+  const auto fit = [](const OutputSpec& spec) { return spec.size ? spec.fit : Fit::kStretch; };
+  return a.format == b.format && a.crop == b.crop && orientation_of(a) == orientation_of(b) &&
+         a.size == b.size && fit(a) == fit(b) && (fit(a) != Fit::kLetterbox || a.pad == b.pad) &&
+         a.fps == b.fps && a.mean == b.mean && a.std == b.std;
+}
+
+bool operator==(const InputShape& a, const InputShape& b) {
+  return a.layout == b.layout && a.pixel_aspect == b.pixel_aspect && a.jpeg_bytes == b.jpeg_bytes;
+}
+
+void check_spec(const OutputSpec& spec) {
+  const OutputSpec plain;
+  const char* normalising = spec.mean != plain.mean ? "mean" : spec.std != plain.std ? "std" : nullptr;
+  if (normalising && (!spec.format || info_of(*spec.format).model != ColourModel::kFloatRgb)) {
+    throw ImpossibleOutput(normalising, std::string("does not apply to ") + format_name(spec) +
+                                            "; use the format rgb_planar_f32 or rgb_planar_f16");
+  }
+  const char* reshaping = spec.crop                  ? "crop"
+                          : spec.flip != Flip::kNone ? "flip"
+                          : spec.rotate != 0         ? "rotate"
+                          : spec.size                ? "size"
+                                                     : nullptr;
+  if (reshaping && !spec.format) {
+    throw ImpossibleOutput(reshaping,
+                           "does not apply to raw, which is the picture as captured; choose another format");
+  }
+  if (spec.size) {
+    check_even(spec, *spec.size, "size");
+  } else if (spec.crop) {
+    check_even(spec, {spec.crop->width, spec.crop->height}, "crop");
+  }
+}
+
+OutputShape shape_output(const OutputSpec& spec, const InputShape& input) {
+  check_spec(spec);
+  if (!spec.format) return shape_raw(input);
+  const Size whole = input.layout.size;
+  Geometry geometry{spec.crop.value_or(whole_picture(whole).source), orientation_of(spec), {}};
+  const Rect& source = geometry.source;
+  if (source.x + source.width > whole.width || source.y + source.height > whole.height) {
+    throw ImpossibleOutput("crop", "reaches to " +
+                                       to_string({source.x + source.width, source.y + source.height}) +
+                                       ", outside the picture of " + to_string(whole) + "; make it smaller");
+  }
+  const bool transpose = geometry.orientation.transpose;
+  const Size size =
+      spec.size.value_or(transpose ? Size{source.height, source.width} : Size{source.width, source.height});
+  check_even(spec, size, "format");
+  geometry.target = whole_picture(size).target;
+  const bool keeps_shape = spec.size && spec.fit != Fit::kStretch;
+  if (keeps_shape) fit_geometry(geometry, spec, input.pixel_aspect);
+
+  const std::array<double, 6> map = map_to_camera(geometry);
+  // What a step along each of the output's axes covers in the scene.
+  const double across = std::abs(map[0]) * input.pixel_aspect + std::abs(map[3]);
+  const double down = std::abs(map[1]) * input.pixel_aspect + std::abs(map[4]);
+  return {make_layout(*spec.format, size), geometry, keeps_shape ? 1 : across / down, map};
+}
+
+}  // namespace fc
