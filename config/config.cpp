@@ -37,14 +37,31 @@ std::vector<Field> named_members(const Field& section, size_t limit, const std::
   return members;
 }
 
-std::vector<OutputConfig> read_outputs(const Field& section) {
+OutputSpec read_output(const Field& output, const CameraConfig& camera) {
+  OutputSpec spec;
+  const std::vector<Field> fields = output.members("format: rgba");
+  for (const Field& field : fields) read_key(output_keys(), field, spec);
+  try {
+    check_spec(spec);
+    // What is possible depends on the camera's size, not on its format.
+    if (camera.size) shape_output(spec, {make_layout(PixelFormat::kUyvy, *camera.size)});
+  } catch (const ImpossibleOutput& error) {
+    const Field* culprit = find_field(fields, error.key);
+    (culprit ? *culprit : output).fail(error.what());
+  }
+  return spec;
+}
+
+std::vector<OutputConfig> read_outputs(const Field& section, const CameraConfig& camera) {
   std::vector<OutputConfig> outputs;
   for (const Field& output : named_members(section, kMaxOutputsPerCamera, "rgba: {format: rgba}")) {
-    outputs.push_back({output.name});
-    for (const Field& field : output.members("format: rgba"))
-      read_key(output_keys(), field, outputs.back().spec);
+    outputs.push_back({output.name, read_output(output, camera)});
   }
   return outputs;
+}
+
+bool is_device(const CameraConfig& camera) {
+  return camera.kind == SourceKind::kDevice || camera.kind == SourceKind::kBusInfo;
 }
 
 // `..` stays as written: after a symbolic link, only the kernel knows where it leads.
@@ -74,17 +91,38 @@ void complete_mode(CameraDraft& camera, const Field& section) {
     camera.fps = camera.fps.value_or(Rate{60, 1});
   } else if (camera.kind == SourceKind::kFile) {
     if (!camera.format) section.fail("a raw file does not tell its format; add one, such as 'format: uyvy'");
-    if (!camera.size) section.fail("a raw file does not tell its size; add one, such as 'size: 1920x1080'");
+    if (!camera.size && camera.format != PixelFormat::kMjpeg)
+      section.fail("a raw file does not tell its size; add one, such as 'size: 1920x1080'");
     camera.fps = camera.fps.value_or(Rate{30, 1});
   }
 }
 
 void check_stride(const CameraDraft& camera, const Field& stride) {
+  if (camera.kind == SourceKind::kY4m) stride.fail("a .y4m file has no padding; remove the key");
+  if (camera.format == PixelFormat::kMjpeg) stride.fail("mjpeg has no rows; remove the key");
   if (!camera.format || !camera.size) return;
   const size_t least = row_bytes(*camera.format, 0, camera.size->width);
   if (camera.stride >= least) return;
   stride.fail(std::to_string(camera.stride) + " is less than a row of " + std::to_string(camera.size->width) +
               " " + name_of(*camera.format) + " pixels; give it in bytes, at least " + std::to_string(least));
+}
+
+// Keys that are each sound, but not together or not for this source.
+void check_combinations(const CameraDraft& camera, const std::vector<Field>& fields) {
+  for (const Field& field : fields) {
+    if (field.name == "stride") check_stride(camera, field);
+    if ((field.name == "input" || field.name == "standard") && !is_device(camera)) {
+      field.fail("applies to a device, not to a " + camera.source->name + "; remove the key");
+    }
+    if (field.name == "format" && camera.kind == SourceKind::kPattern &&
+        camera.format == PixelFormat::kMjpeg) {
+      field.fail("a pattern cannot be mjpeg; choose an uncompressed format, such as uyvy");
+    }
+    if (field.name == "field_rate" && camera.field_rate && camera.deinterlace == DeinterlaceChoice::kWeave) {
+      field.fail(
+          "weave makes one frame of two fields; remove the key, or set deinterlace to bob or adaptive");
+    }
+  }
 }
 
 CameraDraft read_camera(const Field& section, const fs::path& folder) {
@@ -97,16 +135,22 @@ CameraDraft read_camera(const Field& section, const fs::path& folder) {
     section.fail("is a top-level key; remove its indentation");
   }
   const std::vector<Field> fields = section.members("device: /dev/video0");
-  for (const Field& field : fields) read_key(camera_keys(), field, camera);
+  for (const Field& field : fields) {
+    if (!has_key(camera_keys(), field.name) && has_key(output_keys(), field.name)) {
+      field.fail("is an output's key; put it in 'outputs', as in 'outputs: {main: {" + field.name +
+                 ": ...}}'");
+    }
+    read_key(camera_keys(), field, camera);
+  }
   if (!camera.source) section.fail("has no source; indent one of device, bus_info, file or pattern below it");
 
-  if (camera.kind == SourceKind::kDevice || camera.kind == SourceKind::kFile) {
+  if (camera.kind != SourceKind::kBusInfo && camera.kind != SourceKind::kPattern) {
     camera.location = source_path(camera, folder);
   }
   complete_mode(camera, section);
-  if (const Field* stride = find_field(fields, "stride")) check_stride(camera, *stride);
-  camera.outputs =
-      camera.output_section ? read_outputs(*camera.output_section) : std::vector<OutputConfig>{{"rgba"}};
+  check_combinations(camera, fields);
+  camera.outputs = camera.output_section ? read_outputs(*camera.output_section, camera)
+                                         : std::vector<OutputConfig>{{"rgba"}};
   return camera;
 }
 
@@ -123,7 +167,7 @@ std::vector<CameraConfig> read_cameras(const Field& section, const fs::path& fol
   std::map<std::string, std::string> owners;
   for (const Field& member : named_members(section, kMaxCameras, "front: {device: /dev/video0}")) {
     const CameraDraft camera = read_camera(member, folder);
-    if (camera.kind == SourceKind::kDevice || camera.kind == SourceKind::kBusInfo) {
+    if (is_device(camera)) {
       const auto [owner, fresh] = owners.emplace(device_identity(camera), camera.name);
       if (!fresh) {
         Field at = *camera.source;
@@ -192,8 +236,15 @@ OutputSpec with_options(OutputSpec spec, const TextOptions& options) {
       const auto node = std::make_shared<config::Node>(config::Node{config::Node::Kind::kText, value});
       config::read_key(config::output_keys(), {key, config::Place{}.child(0, key), node}, spec);
     }
+    check_spec(spec);
   } catch (const config::Fault& fault) {
     throw ConfigError(fault.what());
+  } catch (const ImpossibleOutput& error) {
+    const std::string key = error.key;
+    const bool given =
+        std::any_of(options.begin(), options.end(), [&](const auto& option) { return option.first == key; });
+    throw ConfigError(key + ": " + error.what() +
+                      (given ? "" : ", or undo the stream's key with " + key + "=none"));
   }
   return spec;
 }

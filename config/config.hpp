@@ -40,7 +40,8 @@ struct CameraConfig {
   std::string name;
   SourceKind kind = SourceKind::kDevice;
   std::string location;  // an absolute path, a bus_info, or a pattern's name
-  // These three are always set for a raw file or a pattern. A .y4m file describes itself.
+  // These three are always set for a raw file or a pattern, except the size of a raw MJPEG file.
+  // A .y4m file describes itself.
   std::optional<PixelFormat> format;
   std::optional<Size> size;
   std::optional<Rate> fps;
@@ -75,7 +76,8 @@ Config parse_config(const std::string& text, const std::string& path);
 
 using TextOptions = std::vector<std::pair<std::string, std::string>>;
 
-// `spec` with a subscriber's output keys laid over it. Throws ConfigError ("KEY: what is wrong; the remedy").
+// `spec` with a subscriber's output keys laid over it, and checked by check_spec().
+// Throws ConfigError ("KEY: what is wrong; the remedy").
 OutputSpec with_options(OutputSpec spec, const TextOptions& options);
 
 }  // namespace fc

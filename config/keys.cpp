@@ -1,9 +1,12 @@
 #include "config/keys.hpp"
 
+#include <linux/videodev2.h>
+
 namespace fc::config {
 namespace {
 
 constexpr int kMaxGpuIndex = 255;
+constexpr int kMaxInputIndex = 65535;
 constexpr int64_t kMaxStrideBytes = int64_t{kMaxSide} * 16;
 
 const std::vector<Choice<BackendChoice>> kBackendChoices = {
@@ -38,6 +41,70 @@ const std::vector<Choice<IoMethod>> kIoChoices = {
     {{"userptr"}, IoMethod::kUserptr},
 };
 const std::vector<Choice<const char*>> kPatternChoices = {{{"bars"}, "bars"}};
+const std::vector<Choice<bool>> kBoolChoices = {
+    {{"true", {"yes", "on"}}, true},
+    {{"false", {"no", "off"}}, false},
+};
+const std::vector<Choice<FieldLayout>> kFieldChoices = {
+    {{"none", {"progressive"}}, FieldLayout::kNone},
+    {{"interlaced"}, FieldLayout::kInterlaced},
+    {{"interlaced_tb", {"tff"}}, FieldLayout::kInterlacedTb},
+    {{"interlaced_bt", {"bff"}}, FieldLayout::kInterlacedBt},
+    {{"seq_tb"}, FieldLayout::kSeqTb},
+    {{"seq_bt"}, FieldLayout::kSeqBt},
+    {{"alternate"}, FieldLayout::kAlternate},
+};
+const std::vector<Choice<DeinterlaceChoice>> kDeinterlaceChoices = {
+    {{"auto"}, DeinterlaceChoice::kAuto},
+    {{"weave", {"none", "off"}}, DeinterlaceChoice::kWeave},
+    {{"bob"}, DeinterlaceChoice::kBob},
+    {{"adaptive"}, DeinterlaceChoice::kAdaptive},
+};
+const std::vector<Choice<uint64_t>> kStandardChoices = {
+    {{"pal"}, V4L2_STD_PAL},
+    {{"pal-bg", {"pal-b", "pal-g"}}, V4L2_STD_PAL_BG},
+    {{"pal-dk", {"pal-d", "pal-k"}}, V4L2_STD_PAL_DK},
+    {{"pal-h"}, V4L2_STD_PAL_H},
+    {{"pal-i"}, V4L2_STD_PAL_I},
+    {{"pal-m"}, V4L2_STD_PAL_M},
+    {{"pal-n"}, V4L2_STD_PAL_N},
+    {{"pal-nc"}, V4L2_STD_PAL_Nc},
+    {{"pal-60"}, V4L2_STD_PAL_60},
+    {{"ntsc"}, V4L2_STD_NTSC},
+    {{"ntsc-m"}, V4L2_STD_NTSC_M},
+    {{"ntsc-jp", {"ntsc-j", "ntsc-m-jp"}}, V4L2_STD_NTSC_M_JP},
+    {{"ntsc-kr", {"ntsc-m-kr"}}, V4L2_STD_NTSC_M_KR},
+    {{"ntsc-443"}, V4L2_STD_NTSC_443},
+    {{"secam"}, V4L2_STD_SECAM},
+    {{"secam-bg", {"secam-b", "secam-g"}}, V4L2_STD_SECAM_B | V4L2_STD_SECAM_G},
+    {{"secam-dk", {"secam-d", "secam-k"}}, V4L2_STD_SECAM_DK},
+    {{"secam-l"}, V4L2_STD_SECAM_L},
+    {{"secam-lc"}, V4L2_STD_SECAM_LC},
+};
+const std::vector<Choice<Flip>> kFlipChoices = {
+    {{"none"}, Flip::kNone},
+    {{"horizontal", {"h", "hflip"}}, Flip::kHorizontal},
+    {{"vertical", {"v", "vflip"}}, Flip::kVertical},
+};
+const std::vector<Choice<Fit>> kFitChoices = {
+    {{"stretch"}, Fit::kStretch},
+    {{"letterbox", {"contain"}}, Fit::kLetterbox},
+    {{"cover"}, Fit::kCover},
+};
+
+bool names_y4m(const std::string& path) {
+  const size_t dot = path.rfind('.');
+  return dot != std::string::npos && path.size() - dot == 4 && spells(path.substr(dot), "y4m");
+}
+
+std::optional<PixelFormat> read_output_format(const std::string& text) {
+  if (spells(text, "raw")) return std::nullopt;
+  return parse_output_format(text);
+}
+
+bool says_none(const Field& field) {
+  return field.node->kind == Node::Kind::kText && spells(field.node->text, "none");
+}
 
 template <SourceKind kKind>
 void read_source(CameraDraft& camera, const Field& field) {
@@ -49,12 +116,15 @@ void read_source(CameraDraft& camera, const Field& field) {
   camera.kind = kKind;
   camera.location = kKind == SourceKind::kPattern ? parse_choice(field.text(), kPatternChoices)
                                                   : parse_literal(field.text());
+  if (kKind == SourceKind::kFile && names_y4m(camera.location)) camera.kind = SourceKind::kY4m;
 }
 
 }  // namespace
 
 // clang-format off
 #define FC_READ(statement) [](auto& to, const Field& field) { statement; }
+// `none` restores the default, which is how a subscriber undoes a stream's key.
+#define FC_OUTPUT(key, value) FC_READ(to.key = says_none(field) ? OutputSpec().key : (value))
 
 const std::vector<Key<ConfigDraft>>& top_keys() {
   static const std::vector<Key<ConfigDraft>> kKeys = {
@@ -80,6 +150,12 @@ const std::vector<Key<CameraDraft>>& camera_keys() {
       {{"stride", {"bytesperline", "pitch"}},       FC_READ(to.stride = parse_integer(field.text(), 1, kMaxStrideBytes))},
       {{"matrix", {"colorspace"}},                  FC_READ(to.matrix = parse_choice(field.text(), kMatrixChoices))},
       {{"range", {"quantization", "color_range"}},  FC_READ(to.range = parse_choice(field.text(), kRangeChoices))},
+      {{"field", {"field_order", "interlaced"}},    FC_READ(to.field = parse_choice(field.text(), kFieldChoices))},
+      {{"deinterlace"},                             FC_READ(to.deinterlace = parse_choice(field.text(), kDeinterlaceChoices))},
+      {{"field_rate", {"double_rate"}},             FC_READ(to.field_rate = parse_choice(field.text(), kBoolChoices))},
+      {{"pixel_aspect", {"sar", "par", "aspect"}},  FC_READ(to.pixel_aspect = parse_aspect(field.text()))},
+      {{"input", {"channel"}},                      FC_READ(to.input = parse_integer(field.text(), 0, kMaxInputIndex))},
+      {{"standard", {"norm", "std"}},               FC_READ(to.standard = parse_choice(field.text(), kStandardChoices))},
       {{"io", {"io_mode", "io_method"}},            FC_READ(to.io = parse_choice(field.text(), kIoChoices))},
       {{"stall_timeout", {"timeout"}},              FC_READ(to.stall_timeout_ns = parse_timeout(field.text()))},
       {{"outputs"},                                 FC_READ(to.output_section = field)},
@@ -89,7 +165,17 @@ const std::vector<Key<CameraDraft>>& camera_keys() {
 
 const std::vector<Key<OutputSpec>>& output_keys() {
   static const std::vector<Key<OutputSpec>> kKeys = {
-      {{"format"}, FC_READ(to.format = parse_output_format(field.text()))},
+      {{"format", {"pixelformat"}},                 FC_OUTPUT(format, read_output_format(field.text()))},
+      {{"crop", {"roi"}},                           FC_OUTPUT(crop, parse_crop(field.joined(", ")))},
+      {{"flip", {"mirror", "hflip", "vflip"}},      FC_OUTPUT(flip, parse_choice(field.text(), kFlipChoices))},
+      {{"rotate", {"rotation"}},                    FC_OUTPUT(rotate, parse_rotation(field.text()))},
+      {{"size", {"width", "height", "resolution", "scale", "resize"}},
+                                                    FC_OUTPUT(size, parse_size(field.joined("x")))},
+      {{"fit", {"letterbox", "keep_aspect"}},       FC_OUTPUT(fit, parse_choice(field.text(), kFitChoices))},
+      {{"pad", {"padding", "fill"}},                FC_OUTPUT(pad, parse_pad(field.joined(", ")))},
+      {{"fps", {"framerate", "rate"}},              FC_OUTPUT(fps, parse_rate(field.text()))},
+      {{"mean"},                                    FC_OUTPUT(mean, parse_mean(field.joined(", ")))},
+      {{"std", {"stddev"}},                         FC_OUTPUT(std, parse_std(field.joined(", ")))},
   };
   return kKeys;
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
+#include <map>
 #include <numeric>
 #include <optional>
 
@@ -56,6 +57,9 @@ class Cursor {
 
   bool done() const { return rest_.empty(); }
 
+  // Whether one item of a list may end here, so that 1-2 and 1.2.3 are not read as two.
+  bool at_break() const { return after_blank_ || done() || rest_[0] == ']' || rest_[0] == ')'; }
+
   // `word` is in lower case.
   bool take(std::string_view word) {
     const std::string_view head = rest_.substr(0, word.size());
@@ -94,12 +98,36 @@ class Cursor {
     return value;
   }
 
+  // With a sign and an exponent, as programs print them. It can be infinite or NaN.
+  std::optional<double> number() {
+    const int sign = take_sign();
+    const auto digits = decimal();
+    if (!digits) return std::nullopt;
+    if (!take("e")) return sign * *digits;
+    const double direction = take_sign();
+    const auto exponent = integer();
+    if (!exponent) return std::nullopt;
+    return sign * *digits * std::pow(10, direction * static_cast<double>(*exponent));
+  }
+
+  // Takes an opening bracket, if there is one, and gives what must close it.
+  std::string_view open_list() { return take("[") ? "]" : take("(") ? ")" : ""; }
+
  private:
+  int take_sign() {
+    if (take("-")) return -1;
+    take("+");
+    return 1;
+  }
+
   void skip(size_t count) {
-    rest_.remove_prefix(std::min(rest_.find_first_not_of(" \t", count), rest_.size()));
+    const size_t next = std::min(rest_.find_first_not_of(" \t", count), rest_.size());
+    after_blank_ = next > count;
+    rest_.remove_prefix(next);
   }
 
   std::string_view rest_;
+  bool after_blank_ = false;
 };
 
 // By name (bayer_rggb8, SRGGB10, raw12) or by V4L2's code (BA81, RG10, pRAA).
@@ -116,10 +144,62 @@ bool is_bayer(std::string_view text) {
   return name.size() == 4 && name[0] == 'p' && name[2] == name[3] && name.find_first_of("rgb") == 1;
 }
 
+// Empty if `text` is not a list of numbers.
+std::vector<double> numbers_in(std::string_view text) {
+  Cursor cursor(text);
+  const std::string_view close = cursor.open_list();
+  std::vector<double> numbers;
+  while (!cursor.done()) {
+    if (!close.empty() && cursor.take(close)) return cursor.done() ? numbers : std::vector<double>();
+    const auto number = cursor.number();
+    if (!number) return {};
+    numbers.push_back(*number);
+    if (!cursor.take(",") && !cursor.at_break()) return {};
+  }
+  return close.empty() ? numbers : std::vector<double>();
+}
+
+bool is_whole_within(double value, int least, int most) {
+  return value >= least && value <= most && value == std::floor(value);
+}
+
+template <class T>
+std::array<T, 3> parse_channels(std::string_view text, bool (*valid)(double), const std::string& wanted) {
+  std::vector<double> numbers = numbers_in(text);
+  if (numbers.size() == 1) numbers = {numbers[0], numbers[0], numbers[0]};
+  if (numbers.size() != 3) {
+    throw ValueError(quote(text) + " is not one number or three; write " + wanted);
+  }
+  if (!std::all_of(numbers.begin(), numbers.end(), valid)) {
+    throw ValueError(quote(text) + " is out of range; write " + wanted);
+  }
+  return {static_cast<T>(numbers[0]), static_cast<T>(numbers[1]), static_cast<T>(numbers[2])};
+}
+
+// Within this, every normalised value is a finite float.
+constexpr double kNormalisingRange = 1e6;
+
 std::vector<Choice<PixelFormat>> format_choices(bool FormatInfo::*direction) {
+  // What V4L2, ffmpeg and GStreamer call them.
+  std::map<PixelFormat, std::vector<std::string>> aliases = {
+      {PixelFormat::kUyvy, {"uyvy422"}},
+      {PixelFormat::kYuyv, {"yuy2", "yuyv422"}},
+      {PixelFormat::kYvyu, {"yvyu422"}},
+      {PixelFormat::kNv16, {"nm16", "nv16m"}},
+      {PixelFormat::kI422, {"yuv422p", "422p", "y42b", "ym16"}},
+      {PixelFormat::kI444, {"yuv444p", "y444", "ym24"}},
+      {PixelFormat::kNv12, {"nm12", "nv12m"}},
+      {PixelFormat::kNv21, {"nm21", "nv21m"}},
+      {PixelFormat::kI420, {"yuv420p", "yuv420", "yu12", "iyuv", "ym12"}},
+      {PixelFormat::kYv12, {"yvu420", "ym21"}},
+      {PixelFormat::kRgb, {"rgb24", "rgb3"}},
+      {PixelFormat::kBgr, {"bgr24", "bgr3"}},
+      {PixelFormat::kMjpeg, {"mjpg", "jpeg"}},
+      {PixelFormat::kGray, {"grey", "gray8", "y8", "y800", "mono"}},
+  };
   std::vector<Choice<PixelFormat>> choices;
   for (const FormatInfo& info : kFormats) {
-    if (info.*direction) choices.push_back({{info.name}, info.format});
+    if (info.*direction) choices.push_back({{info.name, aliases[info.format]}, info.format});
   }
   return choices;
 }
@@ -138,10 +218,11 @@ int64_t parse_integer(std::string_view text, int64_t least, int64_t most) {
 
 Size parse_size(std::string_view text) {
   Cursor cursor(text);
+  const std::string_view close = cursor.open_list();
   const auto width = cursor.integer();
-  const bool by = cursor.take("x") || cursor.take("\u00d7") || cursor.take("*");
+  const bool by = cursor.take("x") || cursor.take("\u00d7") || cursor.take("*") || cursor.take(",");
   const auto height = cursor.integer();
-  if (!width || !by || !height || !cursor.done()) {
+  if (!width || !by || !height || !cursor.take(close) || !cursor.done()) {
     throw ValueError(quote(text) + " is not a size; write WIDTHxHEIGHT, such as 1920x1080");
   }
   if (std::min(*width, *height) < 1 || std::max(*width, *height) > kMaxSide) {
@@ -232,8 +313,73 @@ PixelFormat parse_input_format(std::string_view text) {
 }
 
 PixelFormat parse_output_format(std::string_view text) {
-  return parse_choice(text, format_choices(&FormatInfo::output));
+  try {
+    return parse_choice(text, format_choices(&FormatInfo::output));
+  } catch (const ValueError& error) {
+    // No pixel format, but one of the key's choices.
+    throw ValueError(std::string(error.what()) + ", raw");
+  }
 }
+
+double parse_aspect(std::string_view text) {
+  Cursor cursor(text);
+  const auto width = cursor.decimal();
+  const auto height = cursor.take("/") || cursor.take(":") ? cursor.decimal() : std::optional<double>(1);
+  const double aspect = width && height && cursor.done() && *height > 0 ? *width / *height : 0;
+  if (aspect >= 0.1 && aspect <= 10) return aspect;
+  throw ValueError(
+      quote(text) +
+      " is not a pixel's width over its height, from 0.1 to 10; write one such as 16/15 or 1.067");
+}
+
+int parse_rotation(std::string_view text) {
+  Cursor cursor(text);
+  const auto degrees = cursor.integer();
+  cursor.take("\u00b0");
+  if (degrees && cursor.done() && *degrees % 90 == 0 && *degrees < 360) return static_cast<int>(*degrees);
+  throw ValueError(quote(text) + " is not a choice here; write 0, 90, 180 or 270 degrees clockwise");
+}
+
+Rect parse_crop(std::string_view text) {
+  const std::vector<double> numbers = numbers_in(text);
+  if (numbers.size() != 4) {
+    throw ValueError(quote(text) +
+                     " is not four numbers; write [X, Y, WIDTH, HEIGHT], such as [0, 0, 640, 480]");
+  }
+  for (size_t axis = 0; axis < 2; ++axis) {
+    const double start = numbers[axis], length = numbers[axis + 2];
+    if (is_whole_within(start, 0, kMaxSide) && is_whole_within(length, 1, kMaxSide - static_cast<int>(start)))
+      continue;
+    throw ValueError(quote(text) +
+                     " is out of range; write whole pixels, X and Y from 0, WIDTH and HEIGHT from 1, " +
+                     "within the limit of " + std::to_string(kMaxSide) + " a side");
+  }
+  const auto at = [&](size_t i) { return static_cast<int>(numbers[i]); };
+  return {at(0), at(1), at(2), at(3)};
+}
+
+std::array<uint8_t, 3> parse_pad(std::string_view text) {
+  return parse_channels<uint8_t>(
+      text, [](double value) { return is_whole_within(value, 0, 255); },
+      "whole numbers from 0 to 255, such as 114 or [0, 0, 255]");
+}
+
+std::array<float, 3> parse_mean(std::string_view text) {
+  return parse_channels<float>(
+      text, [](double value) { return std::abs(value) <= kNormalisingRange; },
+      "numbers of size up to 1e6, such as 0.5 or [0.485, 0.456, 0.406]");
+}
+
+std::array<float, 3> parse_std(std::string_view text) {
+  return parse_channels<float>(
+      text,
+      [](double value) {
+        return std::abs(value) <= kNormalisingRange && std::abs(value) * kNormalisingRange > 0.999;
+      },
+      "divisors of size 1e-6 to 1e6, such as 0.5 or [0.229, 0.224, 0.225]");
+}
+
+bool spells(std::string_view text, std::string_view word) { return folded(text) == folded(word); }
 
 std::string parse_name(std::string_view text) {
   const auto allowed = [](char c) { return is_letter(c) || is_digit(c) || c == '_' || c == '-'; };

@@ -1,13 +1,14 @@
 // Single values, from text as people type it. No YAML and no I/O.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <stdexcept>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "core/image.hpp"
+#include "core/geometry.hpp"
 #include "core/time.hpp"
 
 namespace fc::config {
@@ -28,6 +29,18 @@ int64_t parse_timeout(std::string_view text);
 size_t parse_bytes(std::string_view text);
 PixelFormat parse_input_format(std::string_view text);
 PixelFormat parse_output_format(std::string_view text);
+// A pixel's width over its height.
+double parse_aspect(std::string_view text);
+int parse_rotation(std::string_view text);
+
+// These are lists, bare or in brackets. In the last three, one value stands for red, green and blue.
+Rect parse_crop(std::string_view text);
+std::array<uint8_t, 3> parse_pad(std::string_view text);
+std::array<float, 3> parse_mean(std::string_view text);
+std::array<float, 3> parse_std(std::string_view text);
+
+// Whether `text` is `word`, ignoring case and punctuation.
+bool spells(std::string_view text, std::string_view word);
 
 // A camera's or an output's name.
 std::string parse_name(std::string_view text);
