@@ -1,6 +1,6 @@
 add_library(fc_daemon STATIC
-            attach_request.cpp camera.cpp health.cpp output.cpp requests.cpp service.cpp state_log.cpp status.cpp
-            worker.cpp
+            attach_request.cpp camera.cpp frame_path.cpp health.cpp output.cpp output_set.cpp requests.cpp
+            service.cpp state_log.cpp status.cpp worker.cpp
             capture/file_source.cpp capture/mapped_file.cpp capture/paced_source.cpp
             capture/pattern_source.cpp capture/source.cpp capture/source_opener.cpp
             capture/v4l2/device.cpp capture/v4l2/format.cpp capture/v4l2/modes.cpp capture/v4l2/queue.cpp

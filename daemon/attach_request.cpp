@@ -16,6 +16,11 @@ int count_in(const Json& request, const std::string& key, int fallback, int most
 
 }  // namespace
 
+TextOptions output_options(const Json& request) {
+  const auto options = request.value("output", std::map<std::string, std::string>());
+  return {options.begin(), options.end()};
+}
+
 AttachRequest parse_attach(const Json& request) {
   constexpr size_t kLongestLabel = 64;
   if (request.value("protocol", Json(kProtocolVersion)) != kProtocolVersion) {
@@ -31,8 +36,7 @@ AttachRequest parse_attach(const Json& request) {
   parsed.terms.ordered = mode == "ordered";
   parsed.terms.hold = count_in(request, "hold", parsed.terms.hold, kMaxHold);
   if (parsed.terms.ordered) parsed.terms.backlog = count_in(request, "backlog", kDefaultBacklog, kMaxBacklog);
-  for (auto& entry : request.value("output", std::map<std::string, std::string>()))
-    parsed.output.emplace_back(entry);
+  parsed.output = output_options(request);
   parsed.process = request.value("process", "").substr(0, kLongestLabel);
   parsed.version = request.value("version", "").substr(0, kLongestLabel);
   return parsed;

@@ -17,4 +17,7 @@ struct AttachRequest {
 // Throws Refusal, or Json::exception for a value of the wrong type. Unknown keys are ignored.
 AttachRequest parse_attach(const Json& request);
 
+// The output keys of an `attach` or a `state` request.
+TextOptions output_options(const Json& request);
+
 }  // namespace fc

@@ -4,30 +4,13 @@
 
 #include <algorithm>
 
+#include "daemon/frame_path.hpp"
+
 namespace fc {
 namespace {
 
 constexpr int64_t kShortestPause = 50 * kMillisecond;
 constexpr int64_t kLongestPause = 500 * kMillisecond;
-
-// The part of a frame's description that all outputs share.
-framecast_frame_info describe_capture(const SourceMode& mode, const Captured& captured) {
-  framecast_frame_info info{sizeof info};
-  info.matrix = static_cast<uint8_t>(mode.colour.colour.matrix);
-  info.range = static_cast<uint8_t>(mode.colour.colour.range);
-  info.matrix_origin = mode.colour.matrix_origin;
-  info.range_origin = mode.colour.range_origin;
-  info.fps_numerator = mode.fps ? mode.fps->frames : 0;
-  info.fps_denominator = mode.fps ? mode.fps->seconds : 0;
-  info.pixel_aspect = 1;
-  info.timestamp_source = captured.timestamp_source;
-  info.timestamp_ns = captured.timestamp_ns;
-  info.realtime_ns = captured.timestamp_ns + (now_ns(CLOCK_REALTIME) - now_ns());
-  info.dequeued_ns = captured.dequeued_ns;
-  info.driver_timestamp_ns = captured.driver_timestamp_ns;
-  info.driver_sequence = captured.driver_sequence;
-  return info;
-}
 
 }  // namespace
 
@@ -36,20 +19,10 @@ Camera::Camera(const Context& context, CameraConfig config)
       config_(std::move(config)),
       health_(config_.name, context.publisher),
       opener_(config_, context.video, health_.drops()),
-      input_reservation_(context.budget) {
-  for (const OutputSpec& spec : distinct_outputs(config_)) {
-    std::vector<std::string> names;
-    for (const OutputConfig& output : config_.outputs) {
-      if (output.spec == spec) names.push_back(output.name);
-    }
-    outputs_.push_back(std::make_shared<Output>(context, config_.name, names, spec));
-  }
-  wanted_.reserve(kMaxOutputsPerCamera);
-  targets_.reserve(kMaxOutputsPerCamera);
-  if (const std::optional<ImageLayout> input = expected_input(config_)) {
-    reserve_input(*input);
-    for (const auto& output : outputs_) output->reserve(*input);
-  }
+      input_reservation_(context.budget),
+      outputs_(context, config_) {
+  if (const std::optional<ImageLayout> input = expected_input(config_))
+    reserve_input(*input, config_.io, false);
 }
 
 Camera::~Camera() {
@@ -69,8 +42,8 @@ bool Camera::wait_until_stopped(int64_t deadline_ns) const {
   return !thread_.joinable() || stopped_.wait_until(deadline_ns);
 }
 
-void Camera::reserve_input(const ImageLayout& input) {
-  input_reservation_.resize(input_bytes(context_.plan, config_.io, input),
+void Camera::reserve_input(const ImageLayout& input, IoMethod io, bool keeps_previous) {
+  input_reservation_.resize(input_bytes(context_.plan, io, input, keeps_previous),
                             "capturing " + config_.name + " at " + to_string(input.size), "size");
 }
 
@@ -84,7 +57,8 @@ void Camera::run() {
 }
 
 void Camera::go_down(CameraState state, const char* code, const char* reason) {
-  for (const auto& output : outputs_) output->pause();
+  const std::shared_ptr<const OutputSet::List> outputs = outputs_.list();
+  for (const auto& output : *outputs) output->pause();
   health_.down(state, code, reason);
 }
 
@@ -111,18 +85,21 @@ void Camera::stream() {
   const MemoryPlan& plan = context_.plan;
   const std::unique_ptr<Source> source = opener_.open();
   const SourceMode& mode = source->mode();
-  reserve_input(mode.layout);
-  for (const auto& output : outputs_) output->prepare(mode.layout);
+  // A picture that has to outlast its buffer is copied anyway, so buffers of ours would save nothing.
+  const bool keeps_previous = choose_deinterlace(config_, mode) == Deinterlace::kAdaptive;
+  const IoMethod io = keeps_previous && config_.io == IoMethod::kAuto ? IoMethod::kMmap : config_.io;
+  reserve_input(mode.layout, io, keeps_previous);
+  outputs_.prepare(mode);
   BufferLender lender;
-  if (lends_buffers(plan, config_.io)) lender = [&](size_t bytes) { return plan.capture_buffer(bytes); };
+  if (lends_buffers(plan, io)) lender = [&](size_t bytes) { return plan.capture_buffer(bytes); };
   const bool lent = source->start(lender);
-  Converter converter(plan, mode.layout, lent && plan.direct_capture());
+  FramePath path(context_, config_, *source, lent && plan.direct_capture(), outputs_, health_);
   input_reservation_.set_taken(true);
   health_.opened(mode, lent);
   while (const std::optional<Captured> captured = next_frame(*source)) {
     if (context_.poison.is_set()) return;
     health_.frame(captured->dequeued_ns);
-    publish(*source, converter, *captured);
+    path.publish(*captured, stop_);
   }
 }
 
@@ -140,29 +117,6 @@ std::optional<Captured> Camera::next_frame(Source& source) {
   }
   source.restart();
   return source.next(stop_);
-}
-
-void Camera::publish(Source& source, Converter& converter, const Captured& captured) {
-  wanted_.clear();
-  targets_.clear();
-  for (const auto& output : outputs_) {
-    if (!output->watched()) {
-      output->pause();
-      continue;
-    }
-    wanted_.push_back(output.get());
-    targets_.push_back(output->begin());
-  }
-  if (wanted_.empty()) return;
-  converter.convert(captured.picture, targets_);
-  if (context_.poison.is_set()) return;
-  if (!source.intact()) {
-    health_.drops().add(Drop::kDamaged);
-    return;
-  }
-  const framecast_frame_info info = describe_capture(source.mode(), captured);
-  for (Output* output : wanted_) output->commit(info);
-  health_.published(now_ns() - captured.dequeued_ns);
 }
 
 }  // namespace fc

@@ -5,7 +5,7 @@
 
 #include "daemon/capture/source_opener.hpp"
 #include "daemon/health.hpp"
-#include "daemon/output.hpp"
+#include "daemon/output_set.hpp"
 
 namespace fc {
 
@@ -24,7 +24,7 @@ class Camera {
 
   const CameraConfig& config() const { return config_; }
   const Health& health() const { return health_; }
-  const std::vector<std::shared_ptr<Output>>& outputs() const { return outputs_; }
+  OutputSet& outputs() { return outputs_; }
 
  private:
   void run();
@@ -32,18 +32,14 @@ class Camera {
   void stream();
   std::optional<Captured> next_frame(Source& source);
   void go_down(CameraState state, const char* code, const char* reason);
-  void reserve_input(const ImageLayout& input);
-  void publish(Source& source, Converter& converter, const Captured& captured);
+  void reserve_input(const ImageLayout& input, IoMethod io, bool keeps_previous);
 
   const Context context_;
   const CameraConfig config_;
   Health health_;
   SourceOpener opener_;
   Reservation input_reservation_;
-  std::vector<std::shared_ptr<Output>> outputs_;
-  // Of the frame in hand. Members, so that the frame path allocates nothing.
-  std::vector<Output*> wanted_;
-  std::vector<Target> targets_;
+  OutputSet outputs_;
   Event stop_, stopped_;
   std::thread thread_;
 };

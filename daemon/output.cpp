@@ -12,7 +12,7 @@ std::string frame_topic(const std::string& camera, const std::string& output) {
 }
 
 Output::Output(const Context& context, const std::string& camera, const std::vector<std::string>& names,
-               OutputSpec spec)
+               const OutputSpec& spec)
     : context_(context),
       label_(camera + "/" + names.front()),
       names_(names),
@@ -28,9 +28,14 @@ long Output::descriptors_to_promise(size_t slots) const {
   return static_cast<long>(2 * slots - std::min(slots, ring_.usable_slots()));
 }
 
-std::optional<ImageLayout> Output::layout() const {
-  const std::lock_guard lock(layout_mutex_);
-  return layout_;
+Output::Report Output::report() const {
+  const std::lock_guard lock(report_mutex_);
+  return report_;
+}
+
+void Output::set_report(Report report) {
+  const std::lock_guard lock(report_mutex_);
+  report_ = std::move(report);
 }
 
 void Output::reserve_slots(const ImageLayout& layout, size_t slots, const std::string& what) {
@@ -38,36 +43,47 @@ void Output::reserve_slots(const ImageLayout& layout, size_t slots, const std::s
                       "size, or subscribers' hold and backlog");
 }
 
-void Output::reserve(const ImageLayout& input) {
-  const ImageLayout layout = output_layout(spec_, input);
-  const std::lock_guard lock(provision_mutex_);
-  if (layout_ == layout) return;
-  reserve_slots(layout, ring_.slots_needed(), "growing " + label_);
-  prepared_ = false;
+void Output::drop_buffers() {
+  ready_ = false;
   ring_.shrink_to(0);
   ring_.sweep();
   private_ring_.reset();
   reservation_.set_taken(false);
-  const std::lock_guard layout_lock(layout_mutex_);
-  layout_ = layout;
 }
 
-void Output::prepare(const ImageLayout& input) {
+void Output::reserve(const InputShape& input) {
+  const OutputShape shape = shape_output(spec_, input);
+  if (!shape_ || shape_->layout != shape.layout) {
+    reserve_slots(shape.layout, ring_.slots_needed(), label_);
+    drop_buffers();
+  }
+  shape_ = shape;
+  set_report({shape.layout.size, report().reason});
+}
+
+void Output::prepare(const InputShape& input) {
   reserve(input);
-  const std::lock_guard lock(provision_mutex_);
   // The memory may have been promised long ago.
-  reserve_slots(*layout_, ring_.slots_needed(), "starting " + label_);
+  reserve_slots(shape_->layout, ring_.slots_needed(), "starting " + label_);
   const std::optional<MemoryKind> kind = context_.plan.private_output;
-  if (kind && !private_ring_) private_ring_.emplace(context_.plan, *kind, layout_->bytes);
+  if (kind && !private_ring_) private_ring_.emplace(context_.plan, kind, shape_->layout.bytes);
   grow_to(ring_.slots_needed());
-  prepared_ = true;
+  set_report({shape_->layout.size, {}});
+  ready_ = true;
+}
+
+void Output::shut(const std::string& reason) {
+  drop_buffers();
+  reservation_.shrink_to(0);
+  shape_.reset();
+  set_report({std::nullopt, reason});
 }
 
 void Output::grow_to(size_t slots) {
   const MemoryPlan& plan = context_.plan;
   FrameBuffers buffers;
   for (size_t have = ring_.usable_slots(); have < slots; ++have) {
-    const auto buffer = std::make_shared<FrameBuffer>(layout_->bytes);
+    const auto buffer = std::make_shared<FrameBuffer>(shape_->layout.bytes);
     if (plan.gpu && !plan.private_output) {
       buffer->device_view = plan.gpu->register_host(buffer->memory.data(), buffer->memory.size());
     }
@@ -83,12 +99,11 @@ void Output::trim() {
   const size_t slots = ring_.slots_needed();
   ring_.shrink_to(slots);
   promise_.set(descriptors_to_promise(slots));
-  if (layout_) reservation_.shrink_to(output_bytes(context_.plan, *layout_, slots));
+  if (shape_) reservation_.shrink_to(output_bytes(context_.plan, shape_->layout, slots));
   ring_.sweep();
 }
 
 std::shared_ptr<const RingMember> Output::join(ReaderTerms terms) {
-  const std::lock_guard lock(provision_mutex_);
   const size_t slots = ring_.slots_needed(&terms);
   // Two for each new slot, one for the lease page and one for the ZeroMQ connection.
   const long descriptors = 2 * static_cast<long>(slots - ring_.slots_needed()) + 2;
@@ -100,9 +115,9 @@ std::shared_ptr<const RingMember> Output::join(ReaderTerms terms) {
   }
   try {
     promise_.set(descriptors_to_promise(slots));
-    if (layout_) reserve_slots(*layout_, slots, "this subscriber of " + label_);
+    if (shape_) reserve_slots(shape_->layout, slots, "this subscriber of " + label_);
     auto member = std::make_shared<const RingMember>(terms);
-    if (prepared_) grow_to(slots);
+    if (ready_) grow_to(slots);
     ring_.add_member(member);
     return member;
   } catch (...) {
@@ -112,7 +127,6 @@ std::shared_ptr<const RingMember> Output::join(ReaderTerms terms) {
 }
 
 void Output::leave(const RingMember& member) {
-  const std::lock_guard lock(provision_mutex_);
   ring_.remove_member(member);
   trim();
 }
@@ -125,11 +139,11 @@ Target Output::begin() {
   loan_ = ring_.begin();
   if (!loan_) throw std::logic_error(label_ + " has no free slot");
   paused_ = false;
-  return {*layout_, loan_->buffer.get(), private_ring_ ? &private_ring_->next() : nullptr};
+  return {&spec_, &*shape_, loan_->buffer.get(), private_ring_ ? &private_ring_->next() : nullptr};
 }
 
-void Output::commit(framecast_frame_info info) {
-  const ImageLayout& layout = *layout_;
+void Output::commit(framecast_frame_info info, size_t jpeg_size) {
+  const ImageLayout& layout = shape_->layout;
   std::snprintf(info.format, sizeof info.format, "%s", name_of(layout.format));
   info.width = layout.size.width;
   info.height = layout.size.height;
@@ -140,7 +154,12 @@ void Output::commit(framecast_frame_info info) {
                       static_cast<uint32_t>(row_bytes(layout.format, p, layout.size.width)),
                       static_cast<uint32_t>(row_count(layout.format, p, layout.size.height))};
   }
-  info.to_camera[0] = info.to_camera[4] = 1;
+  if (layout.format == PixelFormat::kMjpeg) {
+    info.size = jpeg_size;
+    info.planes[0] = {0, static_cast<uint32_t>(jpeg_size), static_cast<uint32_t>(jpeg_size), 1};
+  }
+  info.pixel_aspect = shape_->pixel_aspect;
+  std::copy(shape_->to_camera.begin(), shape_->to_camera.end(), info.to_camera);
   info.published_ns = now_ns();
   ring_.commit(*loan_, info);
   for (Topic& topic : topics_) topic.publish_handle(loan_->slot, info);

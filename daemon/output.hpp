@@ -13,32 +13,47 @@ class Output {
  public:
   // Configured outputs with equal specs are one Output with several names.
   Output(const Context& context, const std::string& camera, const std::vector<std::string>& names,
-         OutputSpec spec);
+         const OutputSpec& spec);
 
   const OutputSpec& spec() const { return spec_; }
   const std::vector<std::string>& names() const { return names_; }
+  // Made for subscribers who asked for it, and not by the configuration.
+  bool requested() const { return names_.front().front() == kRequestedMark; }
+  static constexpr char kRequestedMark = '~';
   const RingWriter& ring() const { return ring_; }
-  // Empty until the camera's size is known.
-  std::optional<ImageLayout> layout() const;
 
-  // These are slow, and run off the frame path. They throw OverBudget or a failure to allocate.
-  void reserve(const ImageLayout& input);
+  struct Report {
+    std::optional<Size> size;  // empty until the camera's is known
+    std::string reason;        // why it can give no frames, if its camera could
+  };
+  Report report() const;
+
+  // These are slow, run off the frame path and take one caller at a time. Only the camera's thread may change
+  // the input of an output that is ready. They throw ImpossibleOutput, OverBudget or a failure to allocate.
+  void reserve(const InputShape& input);
   // Gives the ring buffers for this input. Frames of the old size stay as they are for those who hold them.
-  void prepare(const ImageLayout& input);
+  void prepare(const InputShape& input);
+  // Gives all its memory back, until the next prepare().
+  void shut(const std::string& reason);
   std::shared_ptr<const RingMember> join(ReaderTerms terms);
   void leave(const RingMember& member);
   void sweep() { ring_.sweep(); }
 
-  // The rest belong to the camera's thread.
+  bool ready() const { return ready_; }
+
+  // The rest belong to the camera's thread. All but pause() need ready().
   bool watched() const;
   Target begin();
-  void commit(framecast_frame_info info);
+  // `jpeg_size` is that of a raw JPEG frame.
+  void commit(framecast_frame_info info, size_t jpeg_size);
   void pause();
 
  private:
   void reserve_slots(const ImageLayout& layout, size_t slots, const std::string& what);
+  void drop_buffers();
   void grow_to(size_t slots);
   void trim();
+  void set_report(Report report);
   long descriptors_to_promise(size_t slots) const;
 
   const Context context_;
@@ -47,16 +62,15 @@ class Output {
   const OutputSpec spec_;
   std::list<Topic> topics_;
   Reservation reservation_;
-  RingWriter ring_;
-
-  std::mutex provision_mutex_;  // held while buffers are made, so never taken on the frame path
-  bool prepared_ = false;       // the ring has buffers for layout_
   DescriptorPromise promise_;
-  mutable std::mutex layout_mutex_;
-  std::optional<ImageLayout>
-      layout_;  // written under both locks, and once the camera runs only by its thread
-
+  RingWriter ring_;
+  std::optional<OutputShape> shape_;
   std::optional<PrivateRing> private_ring_;
+  std::atomic<bool> ready_{false};  // the rings have buffers for shape_
+
+  mutable std::mutex report_mutex_;
+  Report report_;
+
   std::optional<RingWriter::Loan> loan_;
   bool paused_ = true;
 };

@@ -9,13 +9,14 @@
 namespace fc {
 namespace {
 
-Reply welcome(const Output& output, const RingMember& member, const std::string& topic) {
+Reply welcome(const OutputSet::Membership& membership, const std::string& topic) {
+  const Output& output = *membership.output;
   Reply reply{{{"protocol", kProtocolVersion},
                {"version", FRAMECAST_VERSION},
                {"topic", topic},
                {"epoch", output.ring().epoch()},
                {"buffers", Json::array()}},
-              {output.ring().header_fd(), member.memory.fd()}};
+              {output.ring().header_fd(), membership.member->memory.fd()}};
   for (const auto& [slot, buffer] : output.ring().buffers(kBuffersAtAttach)) {
     reply.body["buffers"].push_back({{"slot", slot}, {"id", buffer->id}});
     reply.fds.push_back(buffer->memory.fd());
@@ -29,6 +30,8 @@ Reply refusal_to_attach(Poison& poison) {
     throw;
   } catch (const OverBudget& error) {
     return {to_reply(Refusal(FRAMECAST_ERROR_LIMIT, error.what())), {}};
+  } catch (const ImpossibleOutput& error) {
+    return {to_reply(Refusal(FRAMECAST_ERROR_INVALID, error.key + std::string(": ") + error.what())), {}};
   } catch (const GpuError& error) {
     if (error.sticky()) {
       spdlog::error("{}", error.what());
@@ -45,7 +48,7 @@ Reply refusal_to_attach(Poison& poison) {
 std::optional<Reply> Requests::request(const Peer& peer, const Json& request) {
   const std::string op = request.value("op", "");
   if (op == "status") return Reply{make_status(context_, cameras_, subscriptions_), {}};
-  if (op == "state") return Reply{find_stream(request.at("stream")).camera->health().state(), {}};
+  if (op == "state") return state(request);
   if (op == "buffer") return buffer(peer, request);
   if (op != "attach") {
     throw Refusal(FRAMECAST_ERROR_INVALID,
@@ -55,14 +58,21 @@ std::optional<Reply> Requests::request(const Peer& peer, const Json& request) {
   return std::nullopt;
 }
 
-Requests::Stream Requests::find_stream(const std::string& name) const {
+Requests::Stream Requests::find_stream(const std::string& name, const TextOptions& options) const {
+  const auto stream = [&](Camera& camera, const std::string& output, const OutputSpec& spec) {
+    try {
+      return Stream{&camera, output, with_options(spec, options)};
+    } catch (const ConfigError& error) {
+      throw Refusal(FRAMECAST_ERROR_INVALID, std::string("option ") + error.what());
+    }
+  };
   std::vector<std::string> known;
   for (const auto& camera : cameras_) {
     const CameraConfig& config = camera->config();
-    if (name == config.name) return {camera.get(), "", OutputSpec()};
+    if (name == config.name) return stream(*camera, "", OutputSpec());
     for (const OutputConfig& output : config.outputs) {
       known.push_back(config.name + "/" + output.name);
-      if (name == known.back()) return {camera.get(), output.name, output.spec};
+      if (name == known.back()) return stream(*camera, output.name, output.spec);
     }
   }
   throw Refusal(FRAMECAST_ERROR_NO_STREAM,
@@ -77,51 +87,48 @@ void Requests::attach(const Peer& peer, AttachRequest request) {
     throw Refusal(FRAMECAST_ERROR_LIMIT, "the daemon has reached its limit of " +
                                              std::to_string(kMaxSubscriptions) + " subscriptions");
   }
-  Stream stream = find_stream(request.stream);
-  try {
-    stream.spec = with_options(stream.spec, request.output);
-  } catch (const ConfigError& error) {
-    throw Refusal(FRAMECAST_ERROR_INVALID, std::string("option ") + error.what());
-  }
-  const auto& outputs = stream.camera->outputs();
-  const auto found = std::find_if(outputs.begin(), outputs.end(),
-                                  [&](const auto& output) { return output->spec() == stream.spec; });
-  if (found == outputs.end())
-    throw Refusal(FRAMECAST_ERROR_NO_STREAM, "no output of this camera has that format");
-  const std::vector<std::string>& names = (*found)->names();
-  if (std::count(names.begin(), names.end(), stream.output) == 0) stream.output = names.front();
-
-  const ReaderTerms terms = request.terms;
-  subscriptions_[peer.id] = {std::move(request), peer.pid, stream.output, nullptr, nullptr};
-  worker_.post([this, id = peer.id, output = *found, terms,
-                topic = frame_topic(stream.camera->config().name, stream.output)] {
-    std::shared_ptr<const RingMember> member;
-    Reply reply;
+  const Stream stream = find_stream(request.stream, request.output);
+  worker_.post([this, id = peer.id, stream, terms = request.terms] {
+    // Shared, so that the main thread takes the only hold on the output, and can hand it back to be freed.
+    const auto welcomed = std::make_shared<Welcomed>();
     try {
-      member = output->join(terms);
-      reply = welcome(*output, *member, topic);
+      welcomed->membership = stream.camera->outputs().join(stream.spec, terms);
+      const std::vector<std::string>& names = welcomed->membership.output->names();
+      welcomed->name =
+          std::count(names.begin(), names.end(), stream.output) != 0 ? stream.output : names.front();
+      welcomed->reply =
+          welcome(welcomed->membership, frame_topic(stream.camera->config().name, welcomed->name));
     } catch (const std::exception&) {
-      reply = refusal_to_attach(context_.poison);
+      welcomed->reply = refusal_to_attach(context_.poison);
     }
-    return [=] { finish_attach(id, output, member, reply); };
+    return [this, id, welcomed] { finish_attach(id, std::move(*welcomed)); };
   });
+  subscriptions_[peer.id] = {std::move(request), peer.pid, &stream.camera->outputs()};
 }
 
-void Requests::finish_attach(uint64_t peer, const std::shared_ptr<Output>& output,
-                             const std::shared_ptr<const RingMember>& member, Reply reply) {
+void Requests::finish_attach(uint64_t peer, Welcomed welcomed) {
   Subscription& subscription = subscriptions_.at(peer);
-  if (!member) {
-    subscriptions_.erase(peer);
-  } else if (subscription.gone) {
-    subscriptions_.erase(peer);
-    leave(output, member);
-  } else {
-    subscription.output = output;
-    subscription.member = member;
+  subscription.membership = std::move(welcomed.membership);
+  subscription.output_name = welcomed.name;
+  if (subscription.membership.member && subscription.gone) leave(subscription);
+  if (subscription.membership.member) {
     spdlog::debug("{} ({}) attached to {}", quote(subscription.request.process), subscription.pid,
                   subscription.request.stream);
+  } else {
+    subscriptions_.erase(peer);
   }
-  replier_(peer, std::move(reply));
+  replier_(peer, std::move(welcomed.reply));
+}
+
+Reply Requests::state(const Json& request) const {
+  const Stream stream = find_stream(request.at("stream"), output_options(request));
+  const std::shared_ptr<Output> output = stream.camera->outputs().find(stream.spec);
+  const std::string reason = output ? output->report().reason : "";
+  Json state = stream.camera->health().state();
+  if (!reason.empty() && state.at("state") == "streaming") {
+    state = {{"state", "offline"}, {"reason_code", "output_unavailable"}, {"reason", reason}};
+  }
+  return {state, {}};
 }
 
 Reply Requests::buffer(const Peer& peer, const Json& request) const {
@@ -129,7 +136,8 @@ Reply Requests::buffer(const Peer& peer, const Json& request) const {
   if (found == subscriptions_.end())
     throw Refusal(FRAMECAST_ERROR_INVALID, "attach before asking for a buffer");
   const Json& id = request.at("id");
-  const auto entry = id.is_number_unsigned() ? found->second.output->ring().find_buffer(id) : std::nullopt;
+  const auto entry =
+      id.is_number_unsigned() ? found->second.membership.output->ring().find_buffer(id) : std::nullopt;
   if (!entry) throw Refusal(FRAMECAST_ERROR_NO_STREAM, "this stream has no such buffer");
   return {{{"slot", entry->slot}, {"id", id}}, {entry->buffer->memory.fd()}};
 }
@@ -142,14 +150,14 @@ void Requests::hung_up(uint64_t peer) {
   // One that the worker still has keeps its place, so that attaching and leaving cannot queue work without
   // end.
   found->second.gone = true;
-  if (!found->second.member) return;
-  leave(std::move(found->second.output), std::move(found->second.member));
+  if (!found->second.membership.member) return;
+  leave(found->second);
   subscriptions_.erase(found);
 }
 
-void Requests::leave(std::shared_ptr<Output> output, std::shared_ptr<const RingMember> member) {
-  worker_.post([output = std::move(output), member = std::move(member)] {
-    output->leave(*member);
+void Requests::leave(Subscription& subscription) {
+  worker_.post([outputs = subscription.outputs, membership = std::move(subscription.membership)]() mutable {
+    outputs->leave(std::move(membership));
     return Worker::Completion();
   });
 }

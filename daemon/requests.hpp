@@ -26,11 +26,17 @@ class Requests final : public ControlHandler {
     OutputSpec spec;
   };
 
-  Stream find_stream(const std::string& name) const;
+  struct Welcomed {
+    OutputSet::Membership membership;  // empty if it was refused
+    std::string name;
+    Reply reply;
+  };
+
+  Stream find_stream(const std::string& name, const TextOptions& options) const;
   void attach(const Peer& peer, AttachRequest request);
-  void finish_attach(uint64_t peer, const std::shared_ptr<Output>& output,
-                     const std::shared_ptr<const RingMember>& member, Reply reply);
-  void leave(std::shared_ptr<Output> output, std::shared_ptr<const RingMember> member);
+  void finish_attach(uint64_t peer, Welcomed welcomed);
+  void leave(Subscription& subscription);
+  Reply state(const Json& request) const;
   Reply buffer(const Peer& peer, const Json& request) const;
 
   const Context context_;

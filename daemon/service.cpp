@@ -51,8 +51,8 @@ bool Service::stop_cameras(int64_t deadline_ns) {
 void Service::sweep() {
   if (!worker_.idle()) return;
   for (const auto& camera : cameras_) {
-    worker_.post([outputs = camera->outputs()] {
-      for (const auto& output : outputs) output->sweep();
+    worker_.post([&outputs = camera->outputs()] {
+      outputs.sweep();
       return Worker::Completion();
     });
   }

@@ -7,8 +7,8 @@ namespace {
 
 Json subscriber_status(const Subscription& subscription) {
   const ReaderTerms& terms = subscription.request.terms;
-  const LeasePage& page = subscription.member->page();
-  const uint64_t head = subscription.output->ring().head();
+  const LeasePage& page = subscription.membership.member->page();
+  const uint64_t head = subscription.membership.output->ring().head();
   return {{"pid", subscription.pid},
           {"process", subscription.request.process},
           {"version", subscription.request.version},
@@ -22,17 +22,19 @@ Json subscriber_status(const Subscription& subscription) {
 }
 
 Json output_status(const Output& output, const std::string& name, const Subscriptions& subscriptions) {
-  const std::optional<ImageLayout> layout = output.layout();
+  const Output::Report report = output.report();
   Json subscribers = Json::array();
   for (const auto& entry : subscriptions) {
     const Subscription& subscription = entry.second;
-    if (subscription.output.get() == &output && subscription.output_name == name) {
+    if (subscription.membership.output.get() == &output && subscription.output_name == name) {
       subscribers.push_back(subscriber_status(subscription));
     }
   }
-  return {{"format", name_of(output.spec().format)},
-          {"width", layout ? Json(layout->size.width) : Json()},
-          {"height", layout ? Json(layout->size.height) : Json()},
+  return {{"format", format_name(output.spec())},
+          {"requested", output.requested()},
+          {"reason", report.reason},
+          {"width", report.size ? Json(report.size->width) : Json()},
+          {"height", report.size ? Json(report.size->height) : Json()},
           {"frames", output.ring().head()},
           {"slots", output.ring().usable_slots()},
           {"subscribers", std::move(subscribers)}};
@@ -48,7 +50,8 @@ Json make_status(const Context& context, const Cameras& cameras, const Subscript
   for (const auto& camera : cameras) {
     Json& entry = status["cameras"][camera->config().name] = camera->health().report();
     entry["source"] = camera->config().location;
-    for (const auto& output : camera->outputs()) {
+    const std::shared_ptr<const OutputSet::List> outputs = camera->outputs().list();
+    for (const auto& output : *outputs) {
       for (const std::string& name : output->names())
         entry["outputs"][name] = output_status(*output, name, subscriptions);
     }

@@ -13,10 +13,10 @@ using Cameras = std::vector<std::unique_ptr<Camera>>;
 struct Subscription {
   AttachRequest request;
   pid_t pid;
+  OutputSet* outputs;
+  // Both are empty until the worker has made room.
+  OutputSet::Membership membership;
   std::string output_name;
-  // Both are null until the worker has made room.
-  std::shared_ptr<Output> output;
-  std::shared_ptr<const RingMember> member;
   bool gone = false;  // it hung up before then
 };
 using Subscriptions = std::map<uint64_t, Subscription>;  // by connection

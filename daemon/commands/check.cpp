@@ -27,8 +27,8 @@ std::vector<PlanShape> possible_plans(const Config& config) {
 }
 
 void print_camera(const CameraConfig& camera) {
-  const std::optional<ImageLayout> input = expected_input(camera);
-  const bool is_path = camera.kind == SourceKind::kDevice || camera.kind == SourceKind::kFile;
+  const std::optional<InputShape> input = expected_shape(camera);
+  const bool is_path = camera.kind != SourceKind::kBusInfo && camera.kind != SourceKind::kPattern;
   const bool absent = is_path && ::access(camera.location.c_str(), F_OK) != 0 && errno == ENOENT;
   std::printf("  %s: %s%s", camera.name.c_str(), printable(camera.location).c_str(),
               absent ? " (not there now; the camera stays offline until it is)" : "");
@@ -36,11 +36,11 @@ void print_camera(const CameraConfig& camera) {
     std::printf("; its size, and so its memory, is known only once it is open\n");
     return;
   }
-  std::printf(", %s\n", to_string(input->size).c_str());
+  std::printf(", %s\n", to_string(input->layout.size).c_str());
   for (const OutputConfig& output : camera.outputs) {
-    const ImageLayout layout = output_layout(output.spec, *input);
+    const ImageLayout layout = shape_output(output.spec, *input).layout;
     std::printf("    %s/%s: %s %s, %s more for each hold of a subscriber\n", camera.name.c_str(),
-                output.name.c_str(), name_of(layout.format), to_string(layout.size).c_str(),
+                output.name.c_str(), format_name(output.spec), to_string(layout.size).c_str(),
                 format_bytes(layout.bytes).c_str());
   }
 }

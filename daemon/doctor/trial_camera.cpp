@@ -31,7 +31,9 @@ size_t camera_bytes(const Route& route, const Sample& sample) {
 }
 
 TrialCamera::TrialCamera(const MemoryPlan& plan, bool direct, const Sample& sample)
-    : sample_(sample), converter_(plan, sample.input_layout, direct) {
+    : sample_(sample),
+      shape_(shape_output(spec_, {sample.input_layout})),
+      converter_(plan, sample.input_layout, direct) {
   const MemoryPlan ordinary;  // its buffers stand for a driver's own
   for (size_t i = 0; i < kCaptureBuffers; ++i) {
     captures_.push_back((direct ? plan : ordinary).capture_buffer(sample.input.size()));
@@ -50,9 +52,10 @@ void TrialCamera::convert() {
   const HostBuffer& capture = captures_[turn_ % captures_.size()];
   Picture picture{const_view_of(sample_.input_layout, capture.host.get()), std::nullopt, kTrialColour};
   if (capture.device) picture.device = const_view_of(sample_.input_layout, capture.device);
-  targets_ = {{sample_.output_layout, frames_[turn_ % frames_.size()].get(),
+  targets_ = {{&spec_, &shape_, frames_[turn_ % frames_.size()].get(),
                private_ring_ ? &private_ring_->next() : nullptr}};
-  converter_.convert(picture, targets_);
+  converter_.load(picture);
+  converter_.convert(targets_);
   ++turn_;
 }
 

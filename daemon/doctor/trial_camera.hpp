@@ -32,6 +32,8 @@ class TrialCamera {
 
  private:
   const Sample& sample_;
+  const OutputSpec spec_;
+  const OutputShape shape_;
   std::vector<HostBuffer> captures_;
   FrameBuffers frames_;
   std::optional<PrivateRing> private_ring_;

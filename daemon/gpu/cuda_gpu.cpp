@@ -85,6 +85,13 @@ class CudaGpu final : public Gpu {
             [this](void* owned) { undo(cudaFreeHost, owned, "cudaFreeHost"); }};
   }
 
+  Memory allocate_on_card(size_t bytes) override {
+    select();
+    void* address = nullptr;
+    check_cuda(cudaMalloc(&address, bytes), ("cudaMalloc of " + format_bytes(bytes)).c_str());
+    return {static_cast<uint8_t*>(address), [this](void* owned) { undo(cudaFree, owned, "cudaFree"); }};
+  }
+
   uint8_t* device_address(uint8_t* pinned) override {
     select();
     void* address = nullptr;
@@ -105,6 +112,17 @@ class CudaGpu final : public Gpu {
     select();
     const unsigned flags = owner == Owner::kHost ? cudaMemAttachHost : cudaMemAttachSingle;
     check_cuda(cudaStreamAttachMemAsync(raw_stream(stream), managed, 0, flags), "cudaStreamAttachMemAsync");
+  }
+
+  void copy(const Stream& stream, const ConstImage& from, const Image& to) override {
+    select();
+    for (int p = 0; p < info_of(from.format).plane_count; ++p) {
+      check_cuda(cudaMemcpy2DAsync(to.plane[p], to.stride[p], from.plane[p], from.stride[p],
+                                   row_bytes(from.format, p, from.size.width),
+                                   row_count(from.format, p, from.size.height), cudaMemcpyDefault,
+                                   raw_stream(stream)),
+                 "cudaMemcpy2DAsync");
+    }
   }
 
   void launch(const Stream& stream, const Job& job) override {

@@ -49,13 +49,17 @@ class Gpu {
   virtual const GpuInfo& info() const = 0;
   virtual Stream create_stream() = 0;
   virtual Memory allocate(MemoryKind kind, size_t bytes) = 0;
+  // A discrete GPU's own memory, which the CPU cannot address.
+  virtual Memory allocate_on_card(size_t bytes) = 0;
   // The GPU's address for pinned memory, which may differ from the host's.
   virtual uint8_t* device_address(uint8_t* pinned) = 0;
   // Pins ordinary memory. The result is the GPU's address for it.
   virtual Memory register_host(uint8_t* host, size_t bytes) = 0;
 
-  // These two are queued on the stream. An attach covers a whole managed allocation.
+  // These three are queued on the stream. An attach covers a whole managed allocation.
   virtual void attach(const Stream& stream, uint8_t* managed, Owner owner) = 0;
+  // Between the GPU's addresses of two pictures of one format and size.
+  virtual void copy(const Stream& stream, const ConstImage& from, const Image& to) = 0;
   virtual void launch(const Stream& stream, const Job& job) = 0;
   virtual void synchronize(const Stream& stream) = 0;
 };

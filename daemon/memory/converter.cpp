@@ -1,27 +1,64 @@
 #include "daemon/memory/converter.hpp"
 
+#include <algorithm>
 #include <cstring>
 
 #include "kernels/cpu/convert.hpp"
 
 namespace fc {
 
-Converter::Converter(const MemoryPlan& plan, const ImageLayout& input, bool direct)
-    : gpu_(plan.gpu.get()), input_layout_(input) {
+Converter::Converter(const MemoryPlan& plan, const ImageLayout& input, bool direct, Deinterlace deinterlace)
+    : gpu_(plan.gpu.get()), input_layout_(input), deinterlace_(deinterlace) {
+  const bool keeps_previous = deinterlace == Deinterlace::kAdaptive;
+  if (keeps_previous || (gpu_ && !direct)) input_ring_.emplace(plan, plan.input, input.bytes);
   if (!gpu_) return;
-  if (!direct) input_ring_.emplace(plan, *plan.input, input.bytes);
+  if (!gpu_->info().integrated && plan.input == MemoryKind::kPinned) {
+    current_.on_card = gpu_->allocate_on_card(input.bytes);
+    if (keeps_previous) previous_.on_card = gpu_->allocate_on_card(input.bytes);
+  }
   stream_ = gpu_->create_stream();
 }
 
-void Converter::convert(const Picture& picture, const std::vector<Target>& targets) {
-  if (!gpu_) {
-    for (const Target& target : targets) {
-      cpu::convert({picture.host, picture.colour, view_of(target.layout, target.buffer->memory.data())});
-    }
+void Converter::load(const Picture& picture) {
+  picture_ = picture;
+  ++loaded_;
+  if (deinterlace_ == Deinterlace::kAdaptive) std::swap(current_, previous_);
+  current_.uploaded = false;
+  if (!input_ring_) {
+    current_.image = gpu_ ? picture.device.value() : picture.host;
     return;
   }
+  current_.slot = &input_ring_->next();
+  copy_image(picture.host, view_of(input_layout_, current_.slot->host.get()));
+  current_.image = const_view_of(input_layout_, gpu_ ? current_.slot->device : current_.slot->host.get());
+}
+
+Job Converter::make_job(const Target& target, uint8_t* output, int shown_field) const {
+  Job job{current_.image,
+          picture_.colour,
+          view_of(target.shape->layout, output),
+          target.shape->geometry,
+          {deinterlace_, shown_field, previous_.image}};
+  std::copy_n(target.spec->pad.begin(), 3, job.pad);
+  std::copy_n(target.spec->mean.begin(), 3, job.mean);
+  std::copy_n(target.spec->std.begin(), 3, job.std);
+  return job;
+}
+
+void Converter::convert(const std::vector<Target>& targets, int shown_field) {
+  bool any_by_gpu = false;
+  for (const Target& target : targets) {
+    uint8_t* output = target.buffer->memory.data();
+    if (by_gpu(target)) {
+      any_by_gpu = true;
+    } else if (target.spec->format) {
+      cpu::convert(make_job(target, output, shown_field));
+    } else {
+      copy_image(picture_.host, view_of(target.shape->layout, output));
+    }
+  }
   try {
-    convert_on_gpu(picture, targets);
+    if (any_by_gpu) convert_on_gpu(targets, shown_field);
   } catch (const GpuError& error) {
     // Earlier launches may still be using buffers that are about to be given back.
     if (!error.sticky()) gpu_->synchronize(stream_);
@@ -30,41 +67,58 @@ void Converter::convert(const Picture& picture, const std::vector<Target>& targe
 }
 
 // Returns whether there was any.
-bool Converter::attach_managed(const HostBuffer* input, const std::vector<Target>& targets,
-                               Gpu::Owner owner) {
+bool Converter::attach_managed(const std::vector<Target>& targets, Gpu::Owner owner) {
   bool any = false;
   const auto attach = [&](const HostBuffer* buffer) {
     if (!buffer || !buffer->managed) return;
     gpu_->attach(stream_, buffer->device, owner);
     any = true;
   };
-  attach(input);
-  for (const Target& target : targets) attach(target.private_slot);
+  attach(current_.slot);
+  attach(previous_.slot);
+  for (const Target& target : targets) attach(by_gpu(target) ? target.private_slot : nullptr);
   return any;
 }
 
-// Before Thor, a Jetson's CPU faults on managed memory that a busy stream could reach. So each slot belongs
-// to the host except while this camera's own kernel runs, and no camera can fault on account of another.
-void Converter::convert_on_gpu(const Picture& picture, const std::vector<Target>& targets) {
-  const HostBuffer* slot = input_ring_ ? &input_ring_->next() : nullptr;
-  if (slot) copy_image(picture.host, view_of(input_layout_, slot->host.get()));
-  const ConstImage input = slot ? const_view_of(input_layout_, slot->device) : picture.device.value();
+void Converter::upload(Input& input) {
+  if (!input.on_card || !input.image.plane[0] || input.uploaded) return;
+  gpu_->copy(stream_, input.image, view_of(input_layout_, input.on_card.get()));
+  input.image = const_view_of(input_layout_, input.on_card.get());
+  input.uploaded = true;
+}
 
-  const bool managed = attach_managed(slot, targets, Gpu::Owner::kStream);
+// Before Thor, a Jetson's CPU faults on managed memory that a busy stream could reach. So each slot belongs
+// to the host except while this camera's own kernels run, and no camera can fault on account of another.
+void Converter::convert_on_gpu(const std::vector<Target>& targets, int shown_field) {
+  const bool managed = attach_managed(targets, Gpu::Owner::kStream);
+  // One plain kernel reads each byte once and in order, and is quickest straight across the bus. Anything
+  // else would cross it many times.
+  const Target& first = targets.front();
+  if (targets.size() > 1 ||
+      (first.spec->format && !is_plain(make_job(first, first.buffer->memory.data(), shown_field)))) {
+    upload(current_);
+    upload(previous_);
+  }
   for (const Target& target : targets) {
+    if (!by_gpu(target)) continue;
     uint8_t* output = target.private_slot ? target.private_slot->device : target.buffer->device_view.get();
-    gpu_->launch(stream_, {input, picture.colour, view_of(target.layout, output)});
+    if (target.spec->format) {
+      gpu_->launch(stream_, make_job(target, output, shown_field));
+    } else {
+      // The picture is in pinned memory, which the CPU may only be able to read uncached.
+      gpu_->copy(stream_, current_.image, view_of(target.shape->layout, output));
+    }
   }
   gpu_->synchronize(stream_);
   if (managed) {
     // Queued behind a running kernel, this attach would need a driver callback, which adds jitter.
-    attach_managed(slot, targets, Gpu::Owner::kHost);
+    attach_managed(targets, Gpu::Owner::kHost);
     gpu_->synchronize(stream_);
   }
 
   for (const Target& target : targets) {
-    if (!target.private_slot) continue;
-    std::memcpy(target.buffer->memory.data(), target.private_slot->host.get(), target.layout.bytes);
+    if (!by_gpu(target) || !target.private_slot) continue;
+    std::memcpy(target.buffer->memory.data(), target.private_slot->host.get(), target.shape->layout.bytes);
   }
 }
 

@@ -17,29 +17,53 @@ struct Picture {
 
 // One result to make of it.
 struct Target {
-  ImageLayout layout;
+  const OutputSpec* spec;
+  const OutputShape* shape;
   FrameBuffer* buffer;
-  const HostBuffer* private_slot;  // where the kernel writes, if not to `buffer`
+  const HostBuffer* private_slot;  // where the GPU writes, if not to `buffer`
 };
 
 // Belongs to the camera's thread.
 class Converter {
  public:
   // `direct` promises that every picture comes with its device address.
-  Converter(const MemoryPlan& plan, const ImageLayout& input, bool direct);
+  Converter(const MemoryPlan& plan, const ImageLayout& input, bool direct,
+            Deinterlace deinterlace = Deinterlace::kNone);
+
+  // The picture must stay as it is until the last convert() of it has returned.
+  void load(const Picture& picture);
+  // The next picture does not follow the last.
+  void forget() { loaded_ = 0; }
+  // False while adaptive deinterlacing has no earlier picture to compare with.
+  bool primed() const { return deinterlace_ != Deinterlace::kAdaptive || loaded_ > 1; }
 
   // On return every target's frame buffer is complete. On a GpuError the stream is idle all the same, and
   // this converter must be destroyed before its private slots are used again.
-  void convert(const Picture& picture, const std::vector<Target>& targets);
+  void convert(const std::vector<Target>& targets, int shown_field = 0);
 
  private:
-  void convert_on_gpu(const Picture& picture, const std::vector<Target>& targets);
-  bool attach_managed(const HostBuffer* input, const std::vector<Target>& targets, Gpu::Owner owner);
+  // A picture, where the back end can read it.
+  struct Input {
+    ConstImage image{};
+    const HostBuffer* slot = nullptr;
+    Gpu::Memory on_card;  // room for it in a discrete GPU's own memory
+    bool uploaded = false;
+  };
+
+  Job make_job(const Target& target, uint8_t* output, int shown_field) const;
+  bool by_gpu(const Target& target) const { return gpu_ && (target.spec->format || !input_ring_); }
+  void convert_on_gpu(const std::vector<Target>& targets, int shown_field);
+  bool attach_managed(const std::vector<Target>& targets, Gpu::Owner owner);
+  void upload(Input& input);
 
   Gpu* const gpu_;
   const ImageLayout input_layout_;
+  const Deinterlace deinterlace_;
   std::optional<PrivateRing> input_ring_;
-  Gpu::Stream stream_;  // last: it is drained before the ring is freed
+  Picture picture_{};
+  Input current_, previous_;  // the second only for adaptive deinterlacing
+  uint64_t loaded_ = 0;
+  Gpu::Stream stream_;  // last: it is drained before the memory is freed
 };
 
 }  // namespace fc

@@ -10,10 +10,10 @@ bool lends_buffers(const PlanShape& plan, IoMethod io) {
   return io == IoMethod::kAuto ? plan.direct_capture() : io == IoMethod::kUserptr;
 }
 
-size_t input_bytes(const PlanShape& plan, IoMethod io, const ImageLayout& input) {
+size_t input_bytes(const PlanShape& plan, IoMethod io, const ImageLayout& input, bool keeps_previous) {
   // Under a direct plan the input ring replaces capture buffers that the source has turned down.
   const bool lends = lends_buffers(plan, io);
-  const bool ring = plan.input && !(lends && plan.direct_capture());
+  const bool ring = keeps_previous || (plan.input && !(lends && plan.direct_capture()));
   return ((lends ? kCaptureBuffers : 0) + (ring ? kPrivateRingDepth : 0)) * round_up_to_page(input.bytes);
 }
 
@@ -21,13 +21,16 @@ size_t output_bytes(const PlanShape& plan, const ImageLayout& output, size_t slo
   return (slots + (plan.private_output ? kPrivateRingDepth : 0)) * round_up_to_page(output.bytes);
 }
 
-ImageLayout output_layout(const OutputSpec& spec, const ImageLayout& input) {
-  return make_layout(spec.format, input.size);
-}
-
 std::optional<ImageLayout> expected_input(const CameraConfig& camera) {
   if (!camera.size) return std::nullopt;
-  return make_layout(camera.format.value_or(PixelFormat::kUyvy), *camera.size, camera.stride);
+  // A guess of two bytes a pixel, where only the source knows.
+  const bool known = camera.format && camera.format != PixelFormat::kMjpeg;
+  return make_layout(known ? *camera.format : PixelFormat::kUyvy, *camera.size, camera.stride);
+}
+
+std::optional<InputShape> expected_shape(const CameraConfig& camera) {
+  const std::optional<ImageLayout> layout = expected_input(camera);
+  return layout ? std::optional(InputShape{*layout, camera.pixel_aspect.value_or(1)}) : std::nullopt;
 }
 
 std::vector<OutputSpec> distinct_outputs(const CameraConfig& camera) {
@@ -41,11 +44,11 @@ std::vector<OutputSpec> distinct_outputs(const CameraConfig& camera) {
 size_t configured_bytes(const PlanShape& plan, const Config& config) {
   size_t bytes = 0;
   for (const CameraConfig& camera : config.cameras) {
-    const std::optional<ImageLayout> input = expected_input(camera);
+    const std::optional<InputShape> input = expected_shape(camera);
     if (!input) continue;
-    bytes += input_bytes(plan, camera.io, *input);
+    bytes += input_bytes(plan, camera.io, input->layout);
     for (const OutputSpec& spec : distinct_outputs(camera)) {
-      bytes += output_bytes(plan, output_layout(spec, *input), kSlotsUnwatched);
+      bytes += output_bytes(plan, shape_output(spec, *input).layout, kSlotsUnwatched);
     }
   }
   return bytes;

@@ -15,16 +15,15 @@ constexpr size_t kSlotsUnwatched = 2;
 // Whether the source is to try filling buffers of ours, and not only its own.
 bool lends_buffers(const PlanShape& plan, IoMethod io);
 
-// A camera's capture buffers or input ring.
-size_t input_bytes(const PlanShape& plan, IoMethod io, const ImageLayout& input);
+// A camera's capture buffers and input ring. Adaptive deinterlacing keeps the previous picture in that ring.
+size_t input_bytes(const PlanShape& plan, IoMethod io, const ImageLayout& input, bool keeps_previous = false);
 
 // An output's frame ring of `slots`, and its private ring if the plan has one.
 size_t output_bytes(const PlanShape& plan, const ImageLayout& output, size_t slots);
 
-ImageLayout output_layout(const OutputSpec& spec, const ImageLayout& input);
-
 // Empty if only the device knows its size.
 std::optional<ImageLayout> expected_input(const CameraConfig& camera);
+std::optional<InputShape> expected_shape(const CameraConfig& camera);
 
 // The configured outputs, each distinct one once.
 std::vector<OutputSpec> distinct_outputs(const CameraConfig& camera);

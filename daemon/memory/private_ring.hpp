@@ -10,9 +10,10 @@ namespace fc {
 // One allocation a slot, because an attach covers a whole allocation.
 class PrivateRing {
  public:
-  PrivateRing(const MemoryPlan& plan, MemoryKind kind, size_t bytes) {
+  // With no kind, of ordinary memory.
+  PrivateRing(const MemoryPlan& plan, std::optional<MemoryKind> kind, size_t bytes) {
     for (HostBuffer& slot : slots_) {
-      slot = plan.allocate(kind, bytes);
+      slot = kind ? plan.allocate(*kind, bytes) : plan.capture_buffer(bytes);
       std::fill_n(slot.host.get(), bytes, 0);  // takes the page faults off the frame path
     }
   }

@@ -175,7 +175,8 @@ framecast_result framecast_subscriber::next(int64_t deadline_ns, framecast_frame
 
 framecast_state framecast_subscriber::state() const {
   try {
-    const fc::Json state = fc::ask_daemon({dir_}, {{"op", "state"}, {"stream", stream_}});
+    const fc::Json state =
+        fc::ask_daemon({dir_}, {{"op", "state"}, {"stream", stream_}, {"output", options_.output}});
     const std::lock_guard lock(refusal_mutex_);
     if (!refusal_.empty()) return make_state("disconnected", "refused", refusal_);
     return make_state(state.at("state"), state.at("reason_code"), state.at("reason"));

@@ -119,6 +119,11 @@ size_t RingWriter::usable_slots() const {
   return std::count_if(books_.begin(), books_.end(), [](const Book& book) { return book.usable; });
 }
 
+bool RingWriter::has_members() const {
+  const std::lock_guard lock(mutex_);
+  return !members_.empty();
+}
+
 void RingWriter::add_buffers(const FrameBuffers& buffers) {
   const std::lock_guard lock(mutex_);
   size_t slot = 0;

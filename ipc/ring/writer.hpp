@@ -59,6 +59,7 @@ class RingWriter {
   // With the present members, and `newcomer` if given.
   size_t slots_needed(const ReaderTerms* newcomer = nullptr) const;
   size_t usable_slots() const;
+  bool has_members() const;
 
   // The ring must have its buffers before the member that needs them.
   void add_buffers(const FrameBuffers& buffers);

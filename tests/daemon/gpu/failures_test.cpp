@@ -39,6 +39,10 @@ class FailingGpu : public ForwardingGpu {
     enter("allocate");
     return ForwardingGpu::allocate(kind, bytes);
   }
+  Memory allocate_on_card(size_t bytes) override {
+    enter("allocate");
+    return ForwardingGpu::allocate_on_card(bytes);
+  }
   uint8_t* device_address(uint8_t* pinned) override {
     enter("device_address");
     return ForwardingGpu::device_address(pinned);

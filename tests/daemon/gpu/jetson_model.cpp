@@ -98,7 +98,7 @@ struct Attachment {
 
 // An allocation or a registration.
 struct Block {
-  enum Kind { kManaged, kPinned, kRegistered } kind = kManaged;
+  enum Kind { kManaged, kPinned, kRegistered, kOnCard } kind = kManaged;
   size_t bytes = 0;
   uint8_t* host = nullptr;
   uint8_t* device = nullptr;            // what a Job must name
@@ -176,6 +176,8 @@ struct JetsonModel::State {
 
   template <class Byte>
   bool translate(ModelStream* stream, BasicImage<Byte>& image) {
+    const Block* block = find(image.plane[0], &Block::device);
+    if (std::is_const_v<Byte> && block && block->kind != Block::kOnCard) ++pictures_read_from_host;
     for (int p = 0; p < info_of(image.format).plane_count; ++p) {
       const size_t bytes = image.stride[p] * (row_count(image.format, p, image.size.height) - 1) +
                            row_bytes(image.format, p, image.size.width);
@@ -187,7 +189,8 @@ struct JetsonModel::State {
 
   // Every image of a Job belongs here.
   bool translate(ModelStream* stream, Job& job) {
-    return translate(stream, job.input) && translate(stream, job.output);
+    return translate(stream, job.input) && translate(stream, job.output) &&
+           (job.fields.mode != Deinterlace::kAdaptive || translate(stream, job.fields.previous));
   }
 
   void synchronize(ModelStream* stream) {
@@ -244,13 +247,13 @@ struct JetsonModel::State {
   }
 
   Memory handle(Block& block) {
-    return {block.kind == Block::kRegistered ? block.device : block.host,
+    return {block.kind == Block::kRegistered || block.kind == Block::kOnCard ? block.device : block.host,
             [this, &block](uint8_t*) { remove(block); }};
   }
 
   const GpuInfo info;
   const Profile& profile;
-  std::atomic<size_t> uncached_reads{0}, managed_allocations{0};
+  std::atomic<size_t> uncached_reads{0}, managed_allocations{0}, pictures_read_from_host{0};
   std::mutex mutex;  // never taken by a stream's thread
   std::mt19937 seeds;
   std::set<std::string> violations;
@@ -294,6 +297,10 @@ Gpu::Memory JetsonModel::allocate(MemoryKind kind, size_t bytes) {
       state_->add(kind == MemoryKind::kManaged ? Block::kManaged : Block::kPinned, bytes, nullptr));
 }
 
+Gpu::Memory JetsonModel::allocate_on_card(size_t bytes) {
+  return state_->handle(state_->add(Block::kOnCard, bytes, nullptr));
+}
+
 Gpu::Memory JetsonModel::allocate_attached_globally(size_t bytes) {
   return state_->handle(state_->add(Block::kManaged, bytes, nullptr, {Attachment::kGlobal}));
 }
@@ -330,6 +337,16 @@ void JetsonModel::attach(const Stream& stream, uint8_t* managed, Owner owner) {
   state_->protect_all();
 }
 
+void JetsonModel::copy(const Stream& stream, const ConstImage& from, const Image& to) {
+  auto* queue = static_cast<ModelStream*>(stream.get());
+  const std::lock_guard lock(state_->mutex);
+  Job translated{from, {}, to};
+  const bool reachable = state_->translate(queue, translated);
+  queue->unsynchronised = true;
+  state_->protect_all();
+  if (reachable) queue->post([translated] { copy_image(translated.input, translated.output); });
+}
+
 void JetsonModel::launch(const Stream& stream, const Job& job) {
   auto* queue = static_cast<ModelStream*>(stream.get());
   const std::lock_guard lock(state_->mutex);
@@ -356,6 +373,7 @@ size_t JetsonModel::live_handles() const {
 }
 
 size_t JetsonModel::managed_allocations() const { return state_->managed_allocations; }
+size_t JetsonModel::pictures_read_from_host() const { return state_->pictures_read_from_host; }
 size_t JetsonModel::uncached_reads() const { return state_->uncached_reads; }
 
 }  // namespace fc::test

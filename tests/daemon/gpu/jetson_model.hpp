@@ -31,10 +31,14 @@ class ForwardingGpu : public Gpu {
   const GpuInfo& info() const override { return inner_.info(); }
   Stream create_stream() override { return inner_.create_stream(); }
   Memory allocate(MemoryKind kind, size_t bytes) override { return inner_.allocate(kind, bytes); }
+  Memory allocate_on_card(size_t bytes) override { return inner_.allocate_on_card(bytes); }
   uint8_t* device_address(uint8_t* pinned) override { return inner_.device_address(pinned); }
   Memory register_host(uint8_t* host, size_t bytes) override { return inner_.register_host(host, bytes); }
   void attach(const Stream& stream, uint8_t* managed, Owner owner) override {
     inner_.attach(stream, managed, owner);
+  }
+  void copy(const Stream& stream, const ConstImage& from, const Image& to) override {
+    inner_.copy(stream, from, to);
   }
   void launch(const Stream& stream, const Job& job) override { inner_.launch(stream, job); }
   void synchronize(const Stream& stream) override { inner_.synchronize(stream); }
@@ -58,9 +62,11 @@ class JetsonModel final : public Gpu {
   const GpuInfo& info() const override;
   Stream create_stream() override;
   Memory allocate(MemoryKind kind, size_t bytes) override;
+  Memory allocate_on_card(size_t bytes) override;
   uint8_t* device_address(uint8_t* pinned) override;
   Memory register_host(uint8_t* host, size_t bytes) override;
   void attach(const Stream& stream, uint8_t* managed, Owner owner) override;
+  void copy(const Stream& stream, const ConstImage& from, const Image& to) override;
   void launch(const Stream& stream, const Job& job) override;
   void synchronize(const Stream& stream) override;
 
@@ -75,6 +81,8 @@ class JetsonModel final : public Gpu {
   // Where pinned memory is uncached: its pages that the CPU read without having written them since they were
   // allocated or a kernel used them. Any read of a kernel's result counts.
   size_t uncached_reads() const;
+  // Pictures that kernels and copies have read from anywhere but the card's own memory.
+  size_t pictures_read_from_host() const;
 
  private:
   struct State;

@@ -63,8 +63,12 @@ void convert_frames(Gpu& gpu, int cameras, int frames, MemoryKind kind = MemoryK
       FrameBuffer frame(kOutput.bytes);
       PrivateRing results(plan, kind, kOutput.bytes);
       Converter converter(plan, kInput, false);
-      for (int i = 0; i < frames; ++i)
-        converter.convert({const_view_of(kInput, captured.data())}, {{kOutput, &frame, &results.next()}});
+      const OutputSpec spec;
+      const OutputShape shape = shape_output(spec, {kInput});
+      for (int i = 0; i < frames; ++i) {
+        converter.load({const_view_of(kInput, captured.data())});
+        converter.convert({{&spec, &shape, &frame, &results.next()}});
+      }
     });
   }
   for (std::thread& thread : threads) thread.join();

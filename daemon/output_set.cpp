@@ -1,0 +1,132 @@
+#include "daemon/output_set.hpp"
+
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
+
+#include "ipc/refusal.hpp"
+
+namespace fc {
+
+OutputSet::OutputSet(const Context& context, const CameraConfig& config)
+    : context_(context), camera_(config.name), input_(expected_shape(config)) {
+  List outputs;
+  for (const OutputSpec& spec : distinct_outputs(config)) {
+    std::vector<std::string> names;
+    for (const OutputConfig& output : config.outputs) {
+      if (output.spec == spec) names.push_back(output.name);
+    }
+    outputs.push_back(std::make_shared<Output>(context, camera_, names, spec));
+    provide(*outputs.back());
+  }
+  replace_list(std::move(outputs));
+}
+
+std::shared_ptr<const OutputSet::List> OutputSet::list() const {
+  const std::lock_guard lock(list_mutex_);
+  return list_;
+}
+
+void OutputSet::replace_list(List list) {
+  auto replacement = std::make_shared<const List>(std::move(list));
+  const std::lock_guard lock(list_mutex_);
+  list_.swap(replacement);
+}
+
+std::shared_ptr<Output> OutputSet::find(const OutputSpec& spec) const {
+  const std::shared_ptr<const List> outputs = list();
+  const auto found = std::find_if(outputs->begin(), outputs->end(),
+                                  [&](const auto& output) { return output->spec() == spec; });
+  return found == outputs->end() ? nullptr : *found;
+}
+
+void OutputSet::provide(Output& output) const {
+  if (opened_) {
+    output.prepare(*input_);
+  } else if (input_) {
+    output.reserve(*input_);
+  }
+}
+
+void OutputSet::provide_or_shut(Output& output) const {
+  std::string reason;
+  try {
+    provide(output);
+    return;
+  } catch (const ImpossibleOutput& error) {
+    reason = error.key + std::string(": ") + error.what();
+  } catch (const std::exception& error) {
+    const auto* gpu_error = dynamic_cast<const GpuError*>(&error);
+    if (gpu_error && gpu_error->sticky()) context_.poison.set();
+    if (!output.requested() || context_.poison.is_set()) throw;
+    reason = error.what();
+  }
+  if (output.report().reason.empty())
+    spdlog::warn("{}/{} gives no frames: {}", camera_, output.names().front(), reason);
+  output.shut(reason);
+}
+
+void OutputSet::prepare(const InputShape& input) {
+  const std::lock_guard lock(change_mutex_);
+  const std::shared_ptr<const List> outputs = list();
+  // The configured outputs come first in the list, and have first call on memory.
+  for (const auto& output : *outputs) {
+    if (output->requested() && !(input_ == input)) output->shut({});
+  }
+  input_ = input;
+  opened_ = true;
+  for (const auto& output : *outputs) provide_or_shut(*output);
+}
+
+OutputSet::Membership OutputSet::join(const OutputSpec& spec, ReaderTerms terms) {
+  const std::lock_guard lock(change_mutex_);
+  free_departed();
+  if (const std::shared_ptr<Output> output = find(spec)) {
+    if (!output->report().reason.empty()) provide(*output);  // throws the cause, if it still stands
+    return {output, output->join(terms)};
+  }
+  List outputs = *list();
+  size_t count = 0;
+  for (const auto& output : outputs) count += output->names().size();
+  if (count >= kMaxOutputsPerCamera) {
+    throw Refusal(FRAMECAST_ERROR_LIMIT, camera_ + " has reached its limit of " +
+                                             std::to_string(kMaxOutputsPerCamera) +
+                                             " outputs; ask for the same keys as one of them");
+  }
+  const std::vector<std::string> names{Output::kRequestedMark + std::to_string(++last_requested_)};
+  const auto output = std::make_shared<Output>(context_, camera_, names, spec);
+  // Joined first, so that the budget is asked for all the slots at once.
+  Membership membership{output, output->join(terms)};
+  provide(*output);
+  outputs.push_back(output);
+  replace_list(std::move(outputs));
+  return membership;
+}
+
+void OutputSet::leave(Membership membership) {
+  const std::lock_guard lock(change_mutex_);
+  membership.output->leave(*membership.member);
+  if (!membership.output->requested() || membership.output->ring().has_members()) return;
+  List outputs = *list();
+  outputs.erase(std::find(outputs.begin(), outputs.end(), membership.output));
+  replace_list(std::move(outputs));
+  departed_.push_back(std::move(membership.output));
+  free_departed();
+}
+
+void OutputSet::free_departed() {
+  const auto unused = [](const std::shared_ptr<Output>& output) { return output.use_count() == 1; };
+  departed_.erase(std::remove_if(departed_.begin(), departed_.end(), unused), departed_.end());
+}
+
+void OutputSet::sweep() {
+  const std::lock_guard lock(change_mutex_);
+  free_departed();
+  const std::shared_ptr<const List> outputs = list();
+  for (const auto& output : *outputs) {
+    if (output->requested() && !output->report().reason.empty()) provide_or_shut(*output);
+    output->sweep();
+  }
+}
+
+}  // namespace fc
