@@ -17,6 +17,10 @@ cameras:
   front:
     <<: *camera
     device: /dev/video0
+    outputs:
+      rgba: {format: rgba}
+      # A detector's input, as the stream front/net. It is converted only while someone subscribes.
+      net: {format: rgb_planar_f16, size: 640x640, fit: letterbox, fps: 15}
   rear:
     <<: *camera
     device: /dev/video1

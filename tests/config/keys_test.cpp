@@ -23,6 +23,12 @@ cameras:
     matrix: BT.709
     range: full
     io: userptr
+    field: seq_bt
+    deinterlace: bob
+    field_rate: yes
+    pixel_aspect: 16:15
+    input: 1
+    standard: PAL
     outputs: {main: {format: RGBA}, aux: }
   alpha: {device: /dev/cam, matrix: auto, range: auto, io: mmap}
 )");
@@ -44,6 +50,12 @@ cameras:
   EXPECT_EQ(zed.matrix, Matrix::kBt709);
   EXPECT_EQ(zed.range, Range::kFull);
   EXPECT_EQ(zed.io, IoMethod::kUserptr);
+  EXPECT_EQ(zed.field, FieldLayout::kSeqBt);
+  EXPECT_EQ(zed.deinterlace, DeinterlaceChoice::kBob);
+  EXPECT_TRUE(zed.field_rate);
+  EXPECT_EQ(zed.pixel_aspect, 16.0 / 15);
+  EXPECT_EQ(zed.input, 1U);
+  EXPECT_EQ(zed.standard, 0xffU);
   ASSERT_EQ(zed.outputs.size(), 2U);
   EXPECT_EQ(zed.outputs[0].name, "main");
   EXPECT_EQ(zed.outputs[1].name, "aux");
@@ -69,6 +81,74 @@ TEST(Keys, Defaults) {
   EXPECT_EQ(pattern.outputs[0].spec.format, PixelFormat::kRgba);
   EXPECT_EQ(config.cameras.at(1).fps, (Rate{30, 1}));
   EXPECT_EQ(config.cameras.at(1).location, "/etc/fc/../c.uyvy");
+}
+
+TEST(Keys, FilesThatDescribeThemselves) {
+  const Config config = parsed("cameras: {a: {file: clip.Y4M}, b: {file: clip.y4m.mjpg, format: mjpg}}");
+  const CameraConfig& y4m = config.cameras.at(0);
+  EXPECT_EQ(y4m.kind, SourceKind::kY4m);
+  EXPECT_EQ(y4m.location, "/etc/fc/clip.Y4M");
+  EXPECT_FALSE(y4m.format || y4m.size || y4m.fps);
+  EXPECT_EQ(config.cameras.at(1).kind, SourceKind::kFile);
+  EXPECT_FALSE(config.cameras.at(1).size);
+}
+
+TEST(Keys, OutputKeysMeanTheSameInAFileAndAsOptions) {
+  const OutputSpec expected{PixelFormat::kRgbPlanarF16,
+                            Rect{1, 2, 30, 40},
+                            Flip::kVertical,
+                            90,
+                            Size{64, 48},
+                            Fit::kLetterbox,
+                            {1, 2, 3},
+                            Rate{15, 1},
+                            {0.5, 0.5, 0.5},
+                            {0.25, 0.5, 2}};
+  const TextOptions options = {{"format", "rgb_planar_f16"},
+                               {"crop", "[1, 2, 30, 40]"},
+                               {"flip", "vertical"},
+                               {"rotate", "90"},
+                               {"size", "(64, 48)"},
+                               {"fit", "letterbox"},
+                               {"pad", "[1, 2, 3]"},
+                               {"fps", "15"},
+                               {"mean", "0.5"},
+                               {"std", "[0.25, 0.5, 2]"}};
+  std::vector<std::string> lines = {"pattern: bars", "outputs:", "  net:"};
+  TextOptions undoing;
+  for (const auto& [key, value] : options) {
+    lines.push_back(std::string("    ").append(key).append(": ").append(value));
+    undoing.emplace_back(key, "None");
+  }
+  EXPECT_EQ(parsed(camera_with(lines)).cameras.at(0).outputs.at(0).spec, expected);
+  EXPECT_EQ(with_options({}, options), expected);
+  EXPECT_EQ(with_options(expected, undoing), OutputSpec());
+  EXPECT_FALSE(with_options({}, {{"format", "RAW"}}).format);
+}
+
+TEST(Keys, ImpossibleOutputsAreRefusedAtTheirKey) {
+  const std::vector<std::tuple<const char*, const char*, const char*, const char*>> cases = {
+      {"format: rgb", "mean: 0.5", "8: cameras.front.outputs.a.mean: ", "rgb_planar_f32"},
+      {"format: raw", "rotate: 90", "8: cameras.front.outputs.a.rotate: ", "as captured"},
+      {"format: nv12", "size: 641x480", "8: cameras.front.outputs.a.size: ", "even"},
+      {"format: nv12", "fps: 1", "7: cameras.front.outputs.a.format: ", "not 641x480"},
+      {"format: rgb", "crop: [2, 0, 640, 480]",
+       "8: cameras.front.outputs.a.crop: ", "outside the picture of 641x480"},
+      {"format: uyvy", "fps: 1", "7: cameras.front.outputs.a.format: ", "rgb_planar_f16, raw"},
+  };
+  for (const auto& [first, second, place, words] : cases) {
+    const std::string indent = "    ";
+    EXPECT_THAT(error_in(camera_with({"device: /dev/a", "size: 641x480", "outputs:", "  a:", indent + first,
+                                      indent + second})),
+                says(place, words));
+  }
+  EXPECT_EQ(error_in(camera_with({"device: /dev/a", "outputs: {a: {crop: [9000, 0, 1, 1]}}"})), "accepted");
+  const OutputSpec net = with_options({}, {{"format", "rgb_planar_f32"}, {"std", "2"}});
+  EXPECT_THAT(
+      error_from([&] {
+        with_options(net, {{"format", "rgb"}});
+      }),
+      testing::AllOf(testing::StartsWith("std: does not apply to rgb; "), testing::EndsWith("std=none")));
 }
 
 TEST(Keys, TheCommonestMistakesGetFileLineKeyAndRemedy) {
@@ -104,6 +184,13 @@ TEST(Keys, MistakesInACamera) {
       {{"pattern: bars", "format: RG10"}, "4: cameras.front.format: ", "needs an ISP"},
       {{"pattern: bars", "matrix: bt790"}, "4: cameras.front.matrix: ", "did you mean 'bt709'"},
       {{"pattern: bars", "stride: 1920"}, "4: cameras.front.stride: ", "at least 3840"},
+      {{"pattern: bars", "format: mjpeg"}, "4: cameras.front.format: ", "cannot be mjpeg"},
+      {{"pattern: bars", "input: 1"}, "4: cameras.front.input: ", "applies to a device"},
+      {{"file: a.y4m", "standard: pal"}, "4: cameras.front.standard: ", "not to a file"},
+      {{"file: a.y4m", "stride: 64"}, "4: cameras.front.stride: ", "no padding"},
+      {{"device: /dev/a", "standard: ntcs"}, "4: cameras.front.standard: ", "did you mean 'ntsc'"},
+      {{"pattern: bars", "field_rate: true", "deinterlace: weave"}, "4: cameras.front.field_rate: ", "bob"},
+      {{"pattern: bars", "rotate: 90"}, "4: cameras.front.rotate: ", "an output's key"},
       {{"pattern: bars", "FPS: 30"}, "4: cameras.front.FPS: ", "did you mean 'fps'"},
       {{"pattern: bars", "x-note: 1"}, "4: cameras.front.x-note: ", "unknown key"},
       {{"pattern: bars", R"("\e[2J\n": 1)"}, R"(4: cameras.front.\x1b[2J\x0a: )", "unknown key"},

@@ -28,12 +28,14 @@ void expect_refused(Parse parse, const std::vector<std::string>& texts, const st
 }
 
 TEST(Values, Sizes) {
-  for (const char* text :
-       {"1920x1080", "1920 x 1080", "1920X1080", "1920×1080", "1920*1080", " 01920x1080 "}) {
+  for (const char* text : {"1920x1080", "1920 x 1080", "1920X1080", "1920×1080", "1920*1080", " 01920x1080 ",
+                           "(1920, 1080)", "[1920,1080]", "1920,1080"}) {
     EXPECT_EQ(parse_size(text), (Size{1920, 1080})) << text;
   }
   EXPECT_EQ(parse_size("1x16384"), (Size{1, kMaxSide}));
-  expect_refused(parse_size, {"", "1080p", "1920", "1920x", "x1080", "-2x2", "2x2x2", "19 20x1080", "1.5x2"},
+  expect_refused(parse_size,
+                 {"", "1080p", "1920", "1920x", "x1080", "-2x2", "2x2x2", "19 20x1080", "1.5x2", "(2, 2",
+                  "[2, 2)", "2, 2]", "(2, 2, 3)"},
                  "WIDTHxHEIGHT");
   expect_refused(parse_size, {"0x10", "16385x1", "1x4294967297", "99999999999999999999999x1"}, "16384");
 }
@@ -95,6 +97,48 @@ TEST(Values, FormatsFollowTheTable) {
   expect_refused(parse_input_format,
                  {"bayer", "bayer_rggb8", "SRGGB10", "GRBG", "RG10", "BA81", "pRAA", "RAW12"},
                  "needs an ISP");
+}
+
+TEST(Values, FormatsByTheNamesOfOtherTools) {
+  const std::vector<std::pair<const char*, const char*>> cases = {
+      {"YUY2", "yuyv"}, {"yuyv422", "yuyv"}, {"uyvy422", "uyvy"}, {"yuv420p", "i420"}, {"YU12", "i420"},
+      {"GREY", "gray"}, {"MJPG", "mjpeg"},   {"rgb24", "rgb"},    {"BGR3", "bgr"},     {"422P", "i422"}};
+  for (const auto& [text, name] : cases) EXPECT_STREQ(name_of(parse_input_format(text)), name);
+}
+
+TEST(Values, Crops) {
+  for (const char* text :
+       {"1,2,640,480", "[1, 2, 640, 480]", "(1, 2, 640, 480,)", "[  1   2 640 480]", "1.0,2,640,480"}) {
+    EXPECT_EQ(parse_crop(text), (Rect{1, 2, 640, 480})) << text;
+  }
+  expect_refused(
+      parse_crop,
+      {"", "1,2,3", "1,2,3,4,5", "640x480", "[1,2,3,4", "1,2,3,4]", "1,,2,3,4", "1,2,3-4", "[1,2,3,4]5"},
+      "not four numbers");
+  expect_refused(
+      parse_crop,
+      {"-1,0,2,2", "0,0,0,2", "0,0.5,2,2", "16384,0,1,1", "0,1,1,16384", "1e99,0,1,1", "0e999,0,1,1"},
+      "out of range");
+}
+
+TEST(Values, OneNumberOrThree) {
+  EXPECT_THAT(parse_pad("114"), testing::ElementsAre(114, 114, 114));
+  EXPECT_THAT(parse_pad("(0, 1, 255)"), testing::ElementsAre(0, 1, 255));
+  EXPECT_THAT(parse_mean("[0.485 -.456 1e-05]"), testing::ElementsAre(0.485F, -0.456F, 1e-5F));
+  EXPECT_THAT(parse_std("[1E-6]"), testing::Each(1e-6F));
+  expect_refused(parse_pad, {"256", "-1", "0.5"}, "from 0 to 255");
+  expect_refused(parse_mean, {"", "0,5", "1,2,3,4", "nan", ".inf", "1.2.3.4", "1e"},
+                 "not one number or three");
+  expect_refused(parse_mean, {"1e39", "0e999", "1e99999999999999999999"}, "out of range");
+  expect_refused(parse_std, {"0", "1,-0,1", "1e-50"}, "out of range");
+}
+
+TEST(Values, AspectsAndRotations) {
+  for (const char* text : {"16/15", "16:15", "16 : 15"}) EXPECT_EQ(parse_aspect(text), 16.0 / 15) << text;
+  EXPECT_DOUBLE_EQ(parse_aspect("1.25"), 1.25);
+  expect_refused(parse_aspect, {"", "0", "1:0", "0:0", "-1", "11", "1,067"}, "such as 16/15");
+  EXPECT_EQ(parse_rotation("270°"), 270);
+  expect_refused(parse_rotation, {"", "-90", "9.0", "45", "360", "left"}, "clockwise");
 }
 
 TEST(Values, SuggestsOnlyWhatIsNear) {
