@@ -16,8 +16,9 @@ struct Recording {
   std::string path, timestamps_path;
   int64_t frames = 0;  // 0: until a signal
   int backlog = 8;
+  bool y4m = false;  // whatever the name
 };
 
-void record(StreamRequest request, const Recording& recording);
+void record(StreamRequest request, Recording recording);
 
 }  // namespace fc::cli

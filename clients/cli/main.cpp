@@ -14,6 +14,34 @@ std::string check_positive(const std::string& text) {
   return std::strtod(text.c_str(), nullptr) > 0 ? "" : "'" + text + "' is not a number above 0";
 }
 
+// The daemon reads their values, as it does for any subscriber.
+void add_output_keys(CLI::App& command, StreamRequest& request) {
+  struct OutputKey {
+    const char *name, *value, *help;
+  };
+  static constexpr OutputKey kKeys[] = {
+      {"format", "NAME", "rgba, bgra, rgb, bgr, gray, nv12, rgb_planar_f32, rgb_planar_f16 or raw"},
+      {"crop", "X,Y,W,H", "Keep this part of the camera's picture"},
+      {"flip", "AXIS", "horizontal or vertical"},
+      {"rotate", "DEGREES", "90, 180 or 270, clockwise"},
+      {"size", "WxH", "Scale to this size"},
+      {"fit", "HOW", "stretch, letterbox or cover"},
+      {"pad", "R,G,B", "The colour of a letterbox's bars: one value or three, from 0 to 255"},
+      {"fps", "RATE", "Take at most this many frames a second"},
+      {"mean", "R,G,B", "Subtract this from a float format's values, which are 0 to 1"},
+      {"std", "R,G,B", "Then divide by this"},
+  };
+  for (const OutputKey& key : kKeys) {
+    const auto set = [&request, name = std::string(key.name)](const std::string& value) {
+      request.options.set(name, value);
+      if (name == "format") request.states_format = true;
+    };
+    command.add_option_function<std::string>(std::string("--") + key.name, set, key.help)
+        ->type_name(key.value)
+        ->group("Output keys, which override the stream's (none undoes one)");
+  }
+}
+
 void add_stream_options(CLI::App& command, StreamRequest& request) {
   command.add_option("stream", request.name, "CAMERA or CAMERA/OUTPUT")->required();
   command.add_option("--timeout", request.timeout_seconds, "Give up after this long without a frame")
@@ -24,6 +52,7 @@ void add_stream_options(CLI::App& command, StreamRequest& request) {
   command
       .add_option_function<std::string>("--wait", set_wait, "Wait this long for a daemon that is not up yet")
       ->type_name("SECONDS");
+  add_output_keys(command, request);
 }
 
 void add_common_options(CLI::App& app, std::string& dir) {
@@ -55,11 +84,12 @@ void run(int argc, char** argv) {
       ->type_name("FILE")
       ->required();
 
-  CLI::App& record_command = add_command("record", "Save raw frames in order, without row padding");
+  CLI::App& record_command = add_command("record", "Save frames in order, raw or as .y4m");
   add_stream_options(record_command, request);
   record_command.add_option("-o,--output", recording.path, "The frames; - is standard output")
       ->type_name("FILE")
       ->required();
+  record_command.add_flag("--y4m", recording.y4m, "Write .y4m whatever the name, as for a pipe");
   record_command.add_option("-n,--frames", recording.frames, "Stop after this many, instead of at Ctrl-C")
       ->check(check_positive);
   record_command.add_option("--timestamps", recording.timestamps_path, "Save each frame's times as CSV")

@@ -1,6 +1,7 @@
 #include "commands.hpp"
 #include "output_file.hpp"
 #include "terminal.hpp"
+#include "y4m.hpp"
 
 namespace fc::cli {
 namespace {
@@ -14,6 +15,7 @@ std::string shape_of(const framecast::Frame& frame) {
 // The frame's rows end to end: in place if they already are, else gathered in `scratch`.
 std::string_view unpadded(const framecast::Frame& frame, std::string& scratch) {
   const auto pixels = [&](size_t plane) { return reinterpret_cast<const char*>(frame.data(plane)); };
+  if (frame.format() == "mjpeg") return {pixels(0), frame.size()};
   const framecast_plane* planes = frame.info().planes;
   if (frame.plane_count() == 1 && planes[0].stride == planes[0].row_bytes) {
     return {pixels(0), size_t{planes[0].row_bytes} * planes[0].rows};
@@ -27,10 +29,25 @@ std::string_view unpadded(const framecast::Frame& frame, std::string& scratch) {
   return scratch;
 }
 
+// The frames between these two that were never published, and so left no hole in `sequence`.
+uint64_t dropped_between(const framecast_frame_info& last, const framecast_frame_info& next) {
+  const uint64_t expected = last.driver_sequence + next.skipped + 1;
+  const uint64_t missing = std::max(next.driver_sequence, expected) - expected;
+  if (next.fps_denominator == 0) return missing;
+  // An output with `fps` passes frames over on purpose. It has lost one only if a tick of its grid is empty.
+  const auto tick = [&](int64_t ns) {
+    return static_cast<int64_t>(__int128{ns} * next.fps_numerator /
+                                (__int128{1000000000} * next.fps_denominator));
+  };
+  const int64_t empty =
+      tick(next.timestamp_ns) - tick(last.timestamp_ns) - 1 - static_cast<int64_t>(next.skipped);
+  return std::min<uint64_t>(missing, std::max<int64_t>(empty, 0));
+}
+
 class Recorder {
  public:
   Recorder(const Recording& recording, const framecast::Frame& first)
-      : pixels_(recording.path), shape_(shape_of(first)) {
+      : pixels_(recording.path), shape_(shape_of(first)), header_(recording.y4m ? y4m_header(first) : "") {
     if (recording.timestamps_path.empty()) return;
     times_.emplace(recording.timestamps_path);
     if (times_->is_same_as(pixels_)) throw UsageError("-o and --timestamps name the same file");
@@ -39,10 +56,10 @@ class Recorder {
 
   void add(const framecast::Frame& frame) {
     if (shape_of(frame) != shape_) {
-      throw std::runtime_error("the stream changed to " + shape_of(frame) + ", and a raw file has one size");
+      throw std::runtime_error("the stream changed to " + shape_of(frame) + ", and a recording has one size");
     }
     if (frames_ > 0) report_gap(frame);
-    pixels_.write(unpadded(frame, scratch_));
+    pixels_.write(header_.empty() ? unpadded(frame, scratch_) : as_y4m(frame));
     try {
       if (times_) times_->write(times_of(frame));
     } catch (const std::exception&) {
@@ -66,6 +83,16 @@ class Recorder {
   }
 
  private:
+  std::string_view as_y4m(const framecast::Frame& frame) {
+    if (const std::string header = y4m_header(frame); header != header_) {
+      throw std::runtime_error("the stream changed to '" + header + "', and a .y4m file has one header");
+    }
+    scratch_.clear();
+    if (frames_ == 0) scratch_.append(header_).append("\n");
+    append_y4m_frame(frame, scratch_);
+    return scratch_;
+  }
+
   void report_gap(const framecast::Frame& frame) {
     const std::string gap = "gap before frame " + to_string(frames_) + ": ";
     if (frame.epoch() != last_.epoch) {
@@ -76,11 +103,9 @@ class Recorder {
       say(gap + to_string(frame.skipped()) + " skipped, because writing fell behind by more than --backlog");
       skipped_ += frame.skipped();
     }
-    // Frames that were never published leave no hole in `sequence`.
-    const uint64_t expected = last_.driver_sequence + frame.skipped() + 1;
-    if (frame.driver_sequence() > expected) {
-      say(gap + to_string(frame.driver_sequence() - expected) + " dropped by the camera");
-      dropped_ += frame.driver_sequence() - expected;
+    if (const uint64_t dropped = dropped_between(last_, frame.info()); dropped > 0) {
+      say(gap + to_string(dropped) + " dropped by the camera");
+      dropped_ += dropped;
     }
   }
 
@@ -92,7 +117,9 @@ class Recorder {
 
   OutputFile pixels_;
   std::optional<OutputFile> times_;
-  std::string shape_, scratch_;
+  std::string shape_;
+  std::string header_;  // empty for a raw file
+  std::string scratch_;
   framecast_frame_info last_{};
   int64_t frames_ = 0;
   uint64_t skipped_ = 0, dropped_ = 0;
@@ -100,12 +127,16 @@ class Recorder {
 
 }  // namespace
 
-void record(StreamRequest request, const Recording& recording) {
+void record(StreamRequest request, Recording recording) {
   refuse_terminal(recording.path);
   request.options.set("mode", "ordered").set("backlog", to_string(recording.backlog)).set("hold", "1");
+  recording.y4m = recording.y4m || is_y4m_name(recording.path);
+  // A bare camera is known to be RGBA, so no frame need be spent on finding that out.
+  if (recording.y4m && !request.states_format && request.name.find('/') == std::string::npos) {
+    request.options.set("format", "nv12");
+  }
   Stream stream(request);
-  auto frame = stream.next();
-  if (!frame) throw std::runtime_error("stopped before a frame came");
+  std::optional<framecast::Frame> frame = recording.y4m ? stream.first_as(y4m_holds, "nv12") : stream.first();
 
   // Only now, so that a stream without frames costs no existing file.
   Recorder recorder(recording, *frame);

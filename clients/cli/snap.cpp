@@ -6,15 +6,23 @@
 namespace fc::cli {
 namespace {
 
+std::optional<png_uint_32> png_format(std::string_view format) {
+  if (format == "rgba") return PNG_FORMAT_RGBA;
+  if (format == "bgra") return PNG_FORMAT_BGRA;
+  if (format == "rgb") return PNG_FORMAT_RGB;
+  if (format == "bgr") return PNG_FORMAT_BGR;
+  if (format == "gray") return PNG_FORMAT_GRAY;
+  return std::nullopt;
+}
+
+bool png_holds(std::string_view format) { return png_format(format).has_value(); }
+
 std::string encode_png(const framecast::Frame& frame) {
-  if (frame.format() != "rgba") {
-    throw std::runtime_error("a PNG needs an rgba stream, and this one is " + std::string(frame.format()));
-  }
   png_image image{};
   image.version = PNG_IMAGE_VERSION;
   image.width = frame.width();
   image.height = frame.height();
-  image.format = PNG_FORMAT_RGBA;
+  image.format = png_format(frame.format()).value();
   png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(image);
   std::string png(size, '\0');
   const auto stride = static_cast<png_int_32>(frame.stride());
@@ -30,9 +38,7 @@ std::string encode_png(const framecast::Frame& frame) {
 void snap(StreamRequest request, const std::string& path) {
   refuse_terminal(path);
   request.options.set("hold", "1");
-  const auto frame = Stream(request).next();
-  if (!frame) throw std::runtime_error("stopped before a frame came");
-  const std::string png = encode_png(*frame);
+  const std::string png = encode_png(Stream(request).first_as(png_holds, "rgba"));
   OutputFile file(path);
   file.write(png);
   file.close();

@@ -67,7 +67,7 @@ std::string mebibytes(const json& bytes) {
 
 std::string status_text(const json& status) {
   std::vector<Row> cameras, streams, subscribers;
-  std::string reasons;
+  std::string reasons, stream_reasons;
   for (const auto& camera_entry : status.at("cameras").items()) {
     const std::string& name = camera_entry.key();
     const json& camera = camera_entry.value();
@@ -83,6 +83,8 @@ std::string status_text(const json& status) {
       const json& output = output_entry.value();
       streams.push_back({stream, cell(output, "format"), size_cell(output), cell(output, "frames"),
                          cell(output, "slots"), std::to_string(output.at("subscribers").size())});
+      if (cell(output, "reason") != "-")
+        stream_reasons += inert(stream + ": " + cell(output, "reason")) + "\n";
       for (const json& peer : output.at("subscribers")) {
         subscribers.push_back({cell(peer, "process"), cell(peer, "pid"), stream, cell(peer, "mode"),
                                cell(peer, "held") + "/" + cell(peer, "hold"), cell(peer, "lag"),
@@ -101,6 +103,7 @@ std::string status_text(const json& status) {
                "SOURCE"},
               cameras),
         reasons, table({"STREAM", "FORMAT", "SIZE", "CONVERTED", "SLOTS", "SUBSCRIBERS"}, streams),
+        stream_reasons,
         table({"SUBSCRIBER", "PID", "STREAM", "MODE", "HELD", "LAG", "SKIPPED"}, subscribers)}) {
     if (!section.empty()) text.append("\n").append(section);
   }

@@ -40,9 +40,8 @@ std::string describe(const framecast::State& state) {
 
 }  // namespace
 
-Stream::Stream(const StreamRequest& request)
-    : name_(request.name), timeout_seconds_(request.timeout_seconds), subscriber_(name_, request.options) {
-  current_subscriber = subscriber_.handle();
+Stream::Stream(StreamRequest request) : request_(std::move(request)) {
+  subscribe();
   handle_signal(SIGALRM, on_alarm, 0);
   handle_signal(SIGINT, on_stop, SA_RESTART);
   handle_signal(SIGTERM, on_stop, SA_RESTART);
@@ -50,19 +49,43 @@ Stream::Stream(const StreamRequest& request)
 
 Stream::~Stream() { current_subscriber = nullptr; }
 
+void Stream::subscribe() {
+  current_subscriber = nullptr;
+  subscriber_.emplace(request_.name, request_.options);
+  current_subscriber = subscriber_->handle();
+}
+
+framecast::Frame Stream::first() {
+  auto frame = next();
+  if (!frame) throw std::runtime_error("stopped before a frame came");
+  return *std::move(frame);
+}
+
+framecast::Frame Stream::first_as(bool (*usable)(std::string_view format), const char* otherwise) {
+  // Only a frame tells the format of a raw stream.
+  framecast::Frame frame = first();
+  if (usable(frame.format())) return frame;
+  if (request_.states_format)
+    say("this file cannot hold " + std::string(frame.format()) + "; saving " + otherwise);
+  frame.release();
+  request_.options.set("format", otherwise).set("mean", "none").set("std", "none");
+  subscribe();
+  return first();
+}
+
 std::optional<framecast::Frame> Stream::next() {
   using Seconds = std::chrono::duration<double>;
   if (stop_requested) return std::nullopt;
-  auto frame = subscriber_.next(Seconds(std::min(timeout_seconds_, kQuietSeconds)));
-  if (!frame && !stop_requested && timeout_seconds_ > kQuietSeconds) {
-    const framecast::State state = subscriber_.state();
-    if (state.name != "streaming") say("waiting for " + name_ + ", which is " + describe(state));
-    frame = subscriber_.next(Seconds(timeout_seconds_ - kQuietSeconds));
+  auto frame = subscriber_->next(Seconds(std::min(request_.timeout_seconds, kQuietSeconds)));
+  if (!frame && !stop_requested && request_.timeout_seconds > kQuietSeconds) {
+    const framecast::State state = subscriber_->state();
+    if (state.name != "streaming") say("waiting for " + request_.name + ", which is " + describe(state));
+    frame = subscriber_->next(Seconds(request_.timeout_seconds - kQuietSeconds));
   }
   if (frame || stop_requested) return frame;
   std::ostringstream message;
-  message << "no frame in " << timeout_seconds_ << " s (--timeout) from " << name_ << ", which is "
-          << describe(subscriber_.state());
+  message << "no frame in " << request_.timeout_seconds << " s (--timeout) from " << request_.name
+          << ", which is " << describe(subscriber_->state());
   throw std::runtime_error(message.str());
 }
 

@@ -10,13 +10,14 @@ namespace fc::cli {
 struct StreamRequest {
   std::string name;
   framecast::Options options;
+  bool states_format = false;  // among the options
   double timeout_seconds = 10;
 };
 
 // While one exists, SIGINT and SIGTERM end next() instead of the program. There is one at a time.
 class Stream {
  public:
-  explicit Stream(const StreamRequest& request);
+  explicit Stream(StreamRequest request);
   Stream(const Stream&) = delete;
   Stream& operator=(const Stream&) = delete;
   ~Stream();
@@ -24,10 +25,17 @@ class Stream {
   // Empty after a signal. Throws on time-out, with the camera's state as the cause.
   std::optional<framecast::Frame> next();
 
+  // next(), which throws after a signal too.
+  framecast::Frame first();
+
+  // first(). If `usable` refuses its format, this subscribes again, to the same picture as `otherwise`.
+  framecast::Frame first_as(bool (*usable)(std::string_view format), const char* otherwise);
+
  private:
-  std::string name_;
-  double timeout_seconds_;
-  framecast::Subscriber subscriber_;
+  void subscribe();
+
+  StreamRequest request_;
+  std::optional<framecast::Subscriber> subscriber_;
 };
 
 // True from a few seconds after the signal, when blocked calls are woken so that they can give up.
