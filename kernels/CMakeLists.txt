@@ -1,4 +1,4 @@
-add_library(fc_kernels STATIC cpu/avx2.cpp cpu/convert.cpp cpu/neon.cpp cpu/scalar.cpp)
+add_library(fc_kernels STATIC cpu/avx2.cpp cpu/convert.cpp cpu/neon.cpp cpu/pipeline.cpp cpu/scalar.cpp plan.cpp)
 target_link_libraries(fc_kernels PUBLIC fc_core)
 if(FRAMECAST_SANITIZE)
   target_compile_options(fc_kernels PRIVATE -O2) # or no camera would keep its rate
@@ -6,5 +6,5 @@ endif()
 
 if(FRAMECAST_HAVE_CUDA)
   add_library(fc_kernels_cuda STATIC cuda/convert.cu)
-  target_link_libraries(fc_kernels_cuda PUBLIC fc_core CUDA::cudart_static)
+  target_link_libraries(fc_kernels_cuda PUBLIC fc_kernels CUDA::cudart_static)
 endif()

@@ -73,4 +73,42 @@ FC_HOST_DEVICE uint8_t clamp_to_byte(int32_t value) {
   return static_cast<uint8_t>(positive > 255 ? 255 : positive);
 }
 
+// Any conversion is one affine map from the input's three components to the output's:
+// output[r] = centre[r] + sum of gain[r][c] * (input[c] - 128).
+struct ExactMap {
+  double gain[3][3], centre[3];
+};
+
+// For unscaled 8-bit outputs. From YUV to RGB, the numbers are those of yuv_to_rgb.
+struct FixedMap {
+  int32_t gain[3][3], bias[3];
+};
+
+// For scaled outputs and floats.
+struct FloatMap {
+  float gain[3][3], bias[3];
+};
+
+FC_HOST_DEVICE uint8_t map_bytes(const FixedMap& k, int row, int32_t a, int32_t b, int32_t c) {
+  return clamp_to_byte((k.gain[row][0] * a + k.gain[row][1] * b + k.gain[row][2] * c + k.bias[row]) >>
+                       kFractionBits);
+}
+
+// From 0 to 255, not rounded.
+FC_HOST_DEVICE float map_floats(const FloatMap& k, int row, float a, float b, float c) {
+  const float value = k.gain[row][0] * a + (k.gain[row][1] * b + (k.gain[row][2] * c + k.bias[row]));
+  const float positive = value > 0 ? value : 0;
+  return positive < 255 ? positive : 255;
+}
+
+// Of a result of map_floats. Adding a half is off only within 2^-16 of a tie.
+FC_HOST_DEVICE uint8_t round_to_byte(float value) {
+  return static_cast<uint8_t>(static_cast<int32_t>(value + 0.5F));  // NOLINT(bugprone-incorrect-roundings)
+}
+
+// An nv12 output's chroma, from that of its four finished pixels.
+FC_HOST_DEVICE uint8_t mean_of_four(int32_t a, int32_t b, int32_t c, int32_t d) {
+  return static_cast<uint8_t>((a + b + c + d + 2) >> 2);
+}
+
 }  // namespace fc

@@ -18,10 +18,10 @@ enum class Deinterlace : uint8_t {
 struct Fields {
   Deinterlace mode = Deinterlace::kNone;
   int shown = 0;          // 0: the top field; 1: the bottom one
-  ConstImage previous{};  // for kAdaptive: the frame before, in the input's format and size
+  ConstImage previous{};  // for kAdaptive: the frame before, in the input's format and size. Null: bob
 };
 
-// The order is deinterlace, crop, orient, scale, pad, normalise. docs/formats.md defines each.
+// The order is deinterlace, crop, orient, scale, pad, normalise. docs/conversion.md defines each.
 // Pointers and strides may have any alignment, except that floats lie on multiples of their size.
 struct Job {
   ConstImage input;

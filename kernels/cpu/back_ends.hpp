@@ -1,16 +1,81 @@
 // The CPU back ends, private to kernels/cpu.
+//
+// pipeline.cpp does any job. It cuts the target into strips of at most kStripPixels along the input's rows,
+// and takes each line of a strip through the Stages below, in buffers on the stack:
+//
+//   unscaled 8-bit:  [bob | adapt] -> unpack -> map_bytes -> pack
+//   unscaled floats: [bob | adapt] -> unpack -> widen -> map_floats -> store_floats | store_halves
+//   scaled:          [bob | adapt] -> blend_rows -> resample -> map_floats -> narrow -> pack, or store_...
+//
+// A vector back end plugs in at two places, both called from convert.cpp:
+//   - convert_blocks_ISA does the commonest jobs straight from input to output, and declines the rest.
+//   - A Stages table: a copy of kScalarStages with any entries replaced. The loops in stage_loops.hpp are
+//   always
+//     inlined, so a wrapper with a target attribute compiles one again for that ISA.
+// Byte stages must give the scalar bytes. Float stages may round differently.
 #pragma once
 
-#include "kernels/job.hpp"
+#include "kernels/plan.hpp"
 
 namespace fc::cpu {
 
-// A vector back end converts as many whole blocks as fit in a row, and returns the columns that it did.
-// Each exists only on its own architecture.
+constexpr int kStripPixels = 1024;
+
+// One line of a strip, a component a row. A stage may read and write all of it, whatever its `count`.
+template <class Value>
+struct alignas(64) Line {
+  Value at[3][kStripPixels];
+};
+
+// Taps along a row for each pixel of a strip. Positions are indices into the row of sums.
+struct alignas(64) StripTaps {
+  int32_t first[kStripPixels], last[kStripPixels];
+  float head[kStripPixels], tail[kStripPixels];
+  float body;  // the same for all that have a body
+  int step;    // from one sample to the next
+};
+
+struct ColumnRows {
+  const uint8_t *above, *woven, *below;
+};
+
+// Pointers that are not to a Line may be into a picture: any alignment, and not a byte to spare.
+struct Stages {
+  // These three take `count` bytes of a plane's row, with its components still interleaved.
+  void (*bob)(const uint8_t* above, const uint8_t* below, int count, uint8_t* out);
+  void (*adapt)(ColumnRows now, ColumnRows before, int count, uint8_t* out);
+  // sums = (add ? sums : 0) + weight_a * a + weight_b * b
+  void (*blend_rows)(const uint8_t* a, float weight_a, const uint8_t* b, float weight_b, bool add, int count,
+                     float* sums);
+
+  // out[i] = samples[(i >> shift) * step], into a row of a Line. `step` is 1 to 4 and `shift` 0 or 1.
+  void (*unpack)(const uint8_t* samples, int step, int shift, int count, uint8_t* out);
+  // Into a row of a Line.
+  void (*resample)(const float* sums, const StripTaps& taps, int count, float* out);
+
+  // These do the first `rows` components of `out`.
+  void (*map_bytes)(const FixedMap& map, const Line<uint8_t>& in, int rows, int count, Line<uint8_t>& out);
+  void (*map_floats)(const FloatMap& map, const Line<float>& in, int rows, int count, Line<float>& out);
+  void (*widen)(const Line<uint8_t>& in, int rows, int count, Line<float>& out);
+  void (*narrow)(const Line<float>& in, int rows, int count, Line<uint8_t>& out);
+
+  // Pixels of `step` bytes, 3 or 4, from rows of a Line: a, b, c and perhaps 255.
+  void (*pack)(const uint8_t* a, const uint8_t* b, const uint8_t* c, int step, int count, uint8_t* out);
+  // `count` pairs of Cb and Cr, each the mean of 2x2.
+  void (*pack_chroma)(const Line<uint8_t>& upper, const Line<uint8_t>& lower, int count, uint8_t* out);
+  // in * gain + shift, from a row of a Line.
+  void (*store_floats)(const float* in, float gain, float shift, int count, float* out);
+  void (*store_halves)(const float* in, float gain, float shift, int count, uint16_t* out);
+};
+
+extern const Stages kScalarStages;
+
+// Converts as many whole blocks as fit in each row of the target, and returns the columns that it did, or 0
+// to decline. It must decline a job that transposes. Each exists only on its own architecture.
 int convert_blocks_avx2(const Job& job);
 int convert_blocks_neon(const Job& job);
 
-// Converts from `first_column` to the right edge. False if the formats cannot be converted.
-bool convert_scalar(const Job& job, int first_column);
+// Writes the padding, and the target from its `first_column`, which is even, to its right edge.
+void run_pipeline(const Job& job, const Stages& stages, int first_column);
 
 }  // namespace fc::cpu

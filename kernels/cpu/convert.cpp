@@ -24,16 +24,19 @@ Isa best_isa() {
 
 void convert(const Job& job, Isa isa) {
   if (!available(isa)) throw std::invalid_argument(std::string("this processor has no ") + name_of(isa));
+  if (!is_valid(job)) {
+    throw std::invalid_argument("cannot convert " + to_string(job.input.size) + " " +
+                                fc::name_of(job.input.format) + " to " + to_string(job.output.size) + " " +
+                                fc::name_of(job.output.format) + " with this geometry");
+  }
+  const Stages* stages = &kScalarStages;
   int columns_done = 0;
 #if defined(__x86_64__)
   if (isa == Isa::kAvx2) columns_done = convert_blocks_avx2(job);
 #elif defined(__aarch64__)
   if (isa == Isa::kNeon) columns_done = convert_blocks_neon(job);
 #endif
-  if (!convert_scalar(job, columns_done)) {
-    throw std::invalid_argument(std::string("cannot convert ") + fc::name_of(job.input.format) + " to " +
-                                fc::name_of(job.output.format));
-  }
+  run_pipeline(job, *stages, columns_done);
 }
 
 }  // namespace fc::cpu

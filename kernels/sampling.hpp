@@ -1,0 +1,103 @@
+// Which input samples make an output pixel: deinterlacing and scaling (docs/conversion.md).
+// C++14: CUDA code includes this.
+#pragma once
+
+#include "kernels/colour_maths.hpp"
+
+namespace fc {
+
+// The row of a plane that serves row `y` of a picture of `height` rows. `shift_y` is the plane's, 0 or 1.
+FC_HOST_DEVICE int plane_row(int y, int shift_y, bool interlaced, int height) {
+  if (shift_y == 0 || !interlaced) return y >> shift_y;
+  const int row = (y >> 2) * 2 + (y & 1);
+  // Unless the height is a multiple of 4, the bottom field can be a row of chroma short.
+  return row * 2 < height ? row : row < 2 ? 0 : row - 2;
+}
+
+// The shown field's rows around row `y` of the other field. They may lie outside the crop. Needs 2 rows.
+FC_HOST_DEVICE int row_above(int y) { return y > 0 ? y - 1 : 1; }
+FC_HOST_DEVICE int row_below(int y, int height) { return y + 1 < height ? y + 1 : y - 1; }
+
+// Deinterlacing treats each byte of a row alike and alone, whichever component it is.
+FC_HOST_DEVICE uint8_t bob(uint8_t above, uint8_t below) {
+  return static_cast<uint8_t>((above + below + 1) >> 1);
+}
+
+// The largest change between two frames that counts as noise.
+constexpr uint8_t kStillThreshold = 10;
+
+// A sample of the field that is not shown, and the shown field's on each side.
+struct Column {
+  uint8_t above, woven, below;
+};
+
+FC_HOST_DEVICE uint8_t larger_byte(uint8_t a, uint8_t b) { return a > b ? a : b; }
+FC_HOST_DEVICE uint8_t byte_distance(uint8_t a, uint8_t b) {
+  return static_cast<uint8_t>(larger_byte(a, b) - (a < b ? a : b));
+}
+
+FC_HOST_DEVICE uint8_t adapt(Column now, Column before) {
+  const uint8_t motion = larger_byte(
+      byte_distance(now.woven, before.woven),
+      larger_byte(byte_distance(now.above, before.above), byte_distance(now.below, before.below)));
+  const uint8_t moving = bob(now.above, now.below);
+  return motion > kStillThreshold ? moving : now.woven;
+}
+
+// One axis of the input, and what it becomes: columns of the output, or rows if the job transposes.
+struct Axis {
+  int start, length;  // of the source rectangle
+  int scaled;         // the length in the target
+  bool mirror;
+};
+
+// The input position behind position `i` of the target, when the axis is not scaled.
+FC_HOST_DEVICE int source_of(const Axis& axis, int i) {
+  return axis.start + (axis.mirror ? axis.length - 1 - i : i);
+}
+
+// head * s[first] + body * (s[first + 1] + ... + s[last - 1]) + tail * s[last]. The weights sum to 1.
+// If `first` is `last`, `head` is 1 and `tail` is 0.
+struct Taps {
+  int first, last;  // positions in the input
+  float head, body, tail;
+};
+
+// What position `i` of the target averages. Positions are exact: no product of two sides overflows.
+FC_HOST_DEVICE Taps taps_of(const Axis& axis, int i) {
+  const int from = axis.length;
+  const int to = axis.scaled;
+  const int at = axis.mirror ? to - 1 - i : i;
+  if (from > to) {
+    // In units of 1 / to of an input pixel. More than one pixel wide, so it touches at least two.
+    const int begin = at * from;
+    const int end = begin + from;
+    const int first = begin / to;
+    const int last = (end - 1) / to;
+    const float unit = 1.0F / static_cast<float>(from);
+    return {axis.start + first, axis.start + last, static_cast<float>((first + 1) * to - begin) * unit,
+            static_cast<float>(to) * unit, static_cast<float>(end - last * to) * unit};
+  }
+  // In units of 1 / (2 to) of an input pixel, from the centre of the first.
+  const int centre = (2 * at + 1) * from - to;
+  const int first = centre < 0 ? 0 : centre / (2 * to);
+  const int past = centre - first * 2 * to;
+  if (past <= 0 || first == from - 1) return {axis.start + first, axis.start + first, 1, 0, 0};
+  const float tail = static_cast<float>(past) / static_cast<float>(2 * to);
+  return {axis.start + first, axis.start + first + 1, 1 - tail, 0, tail};
+}
+
+// The same sum over a component that has one sample for two positions, in units of those samples.
+FC_HOST_DEVICE Taps halved(const Taps& taps) {
+  const int first = taps.first >> 1;
+  const int last = taps.last >> 1;
+  if (first == last) return {first, last, 1, 0, 0};
+  return {first, last, (taps.first & 1) == 0 ? taps.head + taps.body : taps.head, 2 * taps.body,
+          (taps.last & 1) == 1 ? taps.tail + taps.body : taps.tail};
+}
+
+FC_HOST_DEVICE float weight_at(const Taps& taps, int position) {
+  return position == taps.first ? taps.head : position == taps.last ? taps.tail : taps.body;
+}
+
+}  // namespace fc
