@@ -9,3 +9,5 @@ pkg_check_modules(zmq REQUIRED IMPORTED_TARGET libzmq>=4.2.5)
 pkg_check_modules(v4l2 REQUIRED IMPORTED_TARGET libv4l2)
 pkg_check_modules(systemd REQUIRED IMPORTED_TARGET libsystemd)
 pkg_check_modules(png REQUIRED IMPORTED_TARGET libpng)
+# libjpeg-turbo, which supplies the Huffman tables that webcams leave out.
+pkg_check_modules(jpeg REQUIRED IMPORTED_TARGET libjpeg>=1.5)

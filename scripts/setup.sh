@@ -28,7 +28,7 @@ want_venv=false
 for group in "${@:-build}"; do
   case $group in
     build)
-      packages+=(g++ pkg-config libpng-dev libsystemd-dev libv4l-dev libzmq3-dev)
+      packages+=(g++ pkg-config libjpeg-dev libpng-dev libsystemd-dev libv4l-dev libzmq3-dev)
       [[ $release != bionic ]] || packages+=(g++-8)
       $too_old || packages+=(cmake ninja-build libcli11-dev libspdlog-dev libyaml-cpp-dev nlohmann-json3-dev)
       ;;

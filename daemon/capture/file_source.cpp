@@ -3,59 +3,76 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
-#include <cstring>
-
 #include "core/text.hpp"
+#include "daemon/capture/fields.hpp"
 
 namespace fc {
 
 FileSource::FileSource(const CameraConfig& config, DropCounts& drops)
-    : PacedSource(stated_mode(config), drops),
-      fd_(::open(config.location.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {
+    : PacedSource(drops), clip_(config, map(config.location)) {}
+
+std::string_view FileSource::map(const std::string& path) {
+  const int fd = ::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
   const int error = errno;
-  const std::string name = quote(config.location);
+  fd_.reset(fd);
   if (!fd_) {
     throw SourceDown(error == EACCES ? "permission" : "absent",
-                     "cannot open " + name + ": " + errno_text(error));
+                     "cannot open " + quote(path) + ": " + errno_text(error));
   }
   struct stat status {};
-  if (::fstat(fd_.get(), &status) != 0 || !S_ISREG(status.st_mode)) {
-    throw SourceDown("bad_file", name + " is not a regular file; for a camera, use the key device");
+  if (::fstat(fd, &status) != 0 || !S_ISREG(status.st_mode)) {
+    throw SourceDown("bad_file", quote(path) + " is not a regular file; for a camera, use the key device");
   }
-  const ImageLayout& layout = mode().layout;
-  const auto bytes = static_cast<size_t>(status.st_size);
-  const std::string frame = std::string(name_of(layout.format)) + " " + to_string(layout.size) +
-                            " frame of " + std::to_string(layout.bytes) +
-                            " bytes; check format, size and stride";
-  frame_count_ = bytes / layout.bytes;
-  if (frame_count_ == 0) {
-    throw SourceDown("bad_file", name + " has " + std::to_string(bytes) + " bytes, less than one " + frame);
-  }
-  if (bytes % layout.bytes != 0) {
-    set_note("the last " + std::to_string(bytes % layout.bytes) + " bytes of " + name +
-             " are not played, being less than one " + frame);
-  }
-  file_.emplace(fd_.get(), bytes);
+  if (status.st_size == 0) return {};
+  file_.emplace(fd, static_cast<size_t>(status.st_size));
+  return {reinterpret_cast<const char*>(file_->data()), file_->size()};
 }
 
 bool FileSource::start(const BufferLender& lender) {
-  if (!lender || frame_count_ > kCaptureBuffers) return false;
-  const size_t bytes = mode().layout.bytes;
-  for (size_t i = 0; i < frame_count_; ++i) {
-    loaded_.push_back(lender(bytes));
-    std::memcpy(loaded_.back().host.get(), file_->data() + i * bytes, bytes);
+  const size_t frames = clip_.count_frames(kCaptureBuffers + 1);
+  const bool compressed = mode().jpeg_bytes != 0;
+  if (lender && !compressed && frames <= kCaptureBuffers) {
+    for (size_t i = 0; i < frames; ++i) assemble(i, loaded_.emplace_back(picture_buffer(lender, mode())));
+    return true;
   }
-  return true;
+  if (!compressed && is_woven(clip_.fields())) return false;
+  made_ = picture_buffer(lender, mode());
+  return static_cast<bool>(lender);
+}
+
+void FileSource::assemble(size_t frame, const HostBuffer& buffer) const {
+  const Image to = view_of(mode().layout, buffer.host.get());
+  const auto stored = [&](size_t field) {
+    return const_view_of(clip_.stored(), bytes_of(clip_.picture(frame, field)));
+  };
+  if (clip_.fields() == FieldLayout::kAlternate) {
+    weave_fields(stored(0), stored(1), to);
+  } else if (is_woven(clip_.fields())) {
+    copy_image(stored(0), to);
+  } else {
+    weave_sequential(stored(0), mode().fields, to);
+  }
 }
 
 bool FileSource::intact() { return !file_->damaged() && size_of_file(fd_.get()) >= file_->size(); }
 
-Picture FileSource::picture(uint64_t sequence) {
+std::optional<Drop> FileSource::fill(Captured& captured) {
   if (!intact()) throw SourceDown("bad_file", quote(mode().device) + " was cut short while it played");
-  const size_t index = sequence % frame_count_;
-  if (!loaded_.empty()) return picture_in(loaded_[index], mode());
-  return {const_view_of(mode().layout, file_->data() + index * mode().layout.bytes), std::nullopt,
-          mode().colour.colour};
+  const size_t frame = captured.driver_sequence % clip_.count_frames(captured.driver_sequence + 1);
+  const std::string_view stored = clip_.picture(frame);
+  if (mode().jpeg_bytes != 0) {
+    if (stored.empty() || stored.size() > mode().jpeg_bytes) return Drop::kCorrupt;
+    captured.jpeg = bytes_of(stored);
+    captured.jpeg_size = stored.size();
+  } else if (!loaded_.empty()) {
+    captured.picture = picture_in(loaded_[frame], mode());
+  } else if (made_.host) {
+    assemble(frame, made_);
+    captured.picture = picture_in(made_, mode());
+  } else {
+    captured.picture = {const_view_of(mode().layout, bytes_of(stored)), std::nullopt, mode().colour.colour};
+  }
+  return std::nullopt;
 }
 
 }  // namespace fc

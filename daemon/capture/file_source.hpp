@@ -1,6 +1,8 @@
-// Raw frames from a file, looped.
+// The frames of a file, looped.
 #pragma once
 
+#include "daemon/capture/clip.hpp"
+#include "daemon/capture/jpeg.hpp"
 #include "daemon/capture/mapped_file.hpp"
 #include "daemon/capture/paced_source.hpp"
 
@@ -11,16 +13,22 @@ namespace fc {
 class FileSource final : public PacedSource {
  public:
   FileSource(const CameraConfig& config, DropCounts& drops);
+  const SourceMode& mode() const override { return clip_.mode(); }
   bool start(const BufferLender& lender) override;
+  bool decode(Captured& captured) override { return decoder_.decode(captured, made_, mode()); }
   bool intact() override;
 
  private:
-  Picture picture(uint64_t sequence) override;
+  std::string_view map(const std::string& path);
+  std::optional<Drop> fill(Captured& captured) override;
+  void assemble(size_t frame, const HostBuffer& buffer) const;
 
   UniqueFd fd_;
   std::optional<MappedFile> file_;
-  size_t frame_count_ = 0;
+  Clip clip_;
   std::vector<HostBuffer> loaded_;
+  HostBuffer made_;  // for a frame that has to be decoded or woven
+  JpegDecoder decoder_;
 };
 
 }  // namespace fc

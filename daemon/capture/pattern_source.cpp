@@ -17,20 +17,20 @@ Samples encode_bar(int r, int g, int b, const SourceMode& mode) {
   const auto byte = [](double value) {
     return static_cast<uint8_t>(std::clamp(std::lround(value), 0L, 255L));
   };
-  if (info_of(mode.layout.format).model == ColourModel::kRgb)
-    return {byte(255 * r), byte(255 * g), byte(255 * b)};
-  const auto [kr, kb] = luma_weights(mode.colour.colour.matrix);
   const bool limited = mode.colour.colour.range == Range::kLimited;
+  const auto level = [&](double value) { return byte(limited ? 16 + 219 * value : 255 * value); };
+  if (info_of(mode.layout.format).model == ColourModel::kRgb) return {level(r), level(g), level(b)};
+  const auto [kr, kb] = luma_weights(mode.colour.colour.matrix);
   const double luma = kr * r + (1 - kr - kb) * g + kb * b;
   const double chroma_span = limited ? 224 : 255;
-  return {byte(limited ? 16 + 219 * luma : 255 * luma), byte(128 + chroma_span * (b - luma) / (2 - 2 * kb)),
+  return {level(luma), byte(128 + chroma_span * (b - luma) / (2 - 2 * kb)),
           byte(128 + chroma_span * (r - luma) / (2 - 2 * kr))};
 }
 
 // Only writes, since the buffer may be uncached. A chroma sample belongs to the area of its first pixel.
 void fill_area(const Image& image, Area area, Samples samples) {
   const FormatInfo& info = info_of(image.format);
-  for (int c = 0; c < 3; ++c) {
+  for (int c = 0; c < (info.model == ColourModel::kGray ? 1 : 3); ++c) {
     const Component& component = info.components[c];
     const auto column = [&](int x) { return shift_rounding_up(x, c == 0 ? 0 : info.chroma_shift_x); };
     const auto row = [&](int y) { return shift_rounding_up(y, c == 0 ? 0 : info.chroma_shift_y); };
@@ -44,9 +44,13 @@ void fill_area(const Image& image, Area area, Samples samples) {
 
 }  // namespace
 
+PatternSource::PatternSource(const CameraConfig& config, DropCounts& drops)
+    : PacedSource(drops),
+      mode_(stated_mode(config, make_layout(config.format.value(), config.size.value(), config.stride))) {}
+
 bool PatternSource::start(const BufferLender& lender) {
   const ImageLayout& layout = mode().layout;
-  buffer_ = lender ? lender(layout.bytes) : MemoryPlan().capture_buffer(layout.bytes);
+  buffer_ = picture_buffer(lender, mode_);
   std::fill_n(buffer_.host.get(), layout.bytes, 0);
   const auto [width, height] = layout.size;
   for (int bar = 0; bar < 8; ++bar) {
@@ -76,10 +80,11 @@ void PatternSource::draw_counter(uint32_t value, uint32_t changed_bits) {
   shown_ = value;
 }
 
-Picture PatternSource::picture(uint64_t sequence) {
-  const auto value = static_cast<uint32_t>(sequence);
+std::optional<Drop> PatternSource::fill(Captured& captured) {
+  const auto value = static_cast<uint32_t>(captured.driver_sequence);
   draw_counter(value, value ^ shown_);
-  return picture_in(buffer_, mode());
+  captured.picture = picture_in(buffer_, mode_);
+  return std::nullopt;
 }
 
 }  // namespace fc

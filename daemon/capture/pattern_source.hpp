@@ -8,13 +8,15 @@ namespace fc {
 // The bars are drawn once. A frame only redraws the cells of the counter that have changed.
 class PatternSource final : public PacedSource {
  public:
-  PatternSource(const CameraConfig& config, DropCounts& drops) : PacedSource(stated_mode(config), drops) {}
+  PatternSource(const CameraConfig& config, DropCounts& drops);
+  const SourceMode& mode() const override { return mode_; }
   bool start(const BufferLender& lender) override;
 
  private:
-  Picture picture(uint64_t sequence) override;
+  std::optional<Drop> fill(Captured& captured) override;
   void draw_counter(uint32_t value, uint32_t changed_bits);
 
+  const SourceMode mode_;
   HostBuffer buffer_;
   uint32_t shown_ = 0;
 };

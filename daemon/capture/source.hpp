@@ -59,8 +59,14 @@ struct ColourChoice {
   uint8_t matrix_origin = FRAMECAST_ORIGIN_DEFAULT, range_origin = FRAMECAST_ORIGIN_DEFAULT;
 };
 
+// What a source says of its own colour.
+struct ColourTags {
+  std::optional<Matrix> matrix;
+  std::optional<Range> range;
+};
+
 // The configuration beats the source's tags, which beat the rule for untagged video.
-ColourChoice choose_colour(const CameraConfig& config, std::optional<Colour> tagged, Size size);
+ColourChoice choose_colour(const CameraConfig& config, ColourTags tags, const ImageLayout& layout);
 
 enum class FieldOrder : uint8_t {  // the values are those of the public API
   kProgressive,
@@ -108,6 +114,12 @@ class Source {
   // Whether the last picture stayed whole while it was read.
   virtual bool intact() { return true; }
 };
+
+// The mode of a file or a pattern.
+SourceMode stated_mode(const CameraConfig& config, const ImageLayout& layout, ColourTags tags = {});
+
+// Room for one picture, from `lender` unless that is empty.
+HostBuffer picture_buffer(const BufferLender& lender, const SourceMode& mode);
 
 // A picture that lies at the start of `buffer`.
 Picture picture_in(const HostBuffer& buffer, const SourceMode& mode);

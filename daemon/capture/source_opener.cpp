@@ -7,7 +7,9 @@
 namespace fc {
 
 std::unique_ptr<Source> SourceOpener::open() {
-  if (config_.kind == SourceKind::kFile) return std::make_unique<FileSource>(config_, drops_);
+  if (config_.kind == SourceKind::kFile || config_.kind == SourceKind::kY4m) {
+    return std::make_unique<FileSource>(config_, drops_);
+  }
   if (config_.kind == SourceKind::kPattern) return std::make_unique<PatternSource>(config_, drops_);
   return std::make_unique<V4l2Source>(config_, finder_.find(), video_, drops_);
 }

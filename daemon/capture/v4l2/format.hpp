@@ -26,6 +26,8 @@ DeviceFormat read_format(const Device& device);
 struct Negotiated {
   DeviceFormat format;
   SourceMode mode;
+  FieldLayout fields;
+  ImageLayout buffer;  // of what the driver fills, unless that is JPEG. Split planes all have offset 0
 };
 
 // Throws SourceDown, listing the real modes, if the driver will not give what the configuration states.

@@ -71,6 +71,15 @@ std::optional<Rate> choose_rate(const std::vector<Rate>& rates, std::optional<Ra
   return *best;
 }
 
+bool is_bayer(const OfferedFormat& offer) {
+  // By their characters, since older headers lack many: 8 to 16 bits, packed, companded, and Intel's.
+  constexpr std::string_view kCodes =
+      "BA81 GBRG GRBG RGGB BG10 GB10 BA10 RG10 BG12 GB12 BA12 RG12 BG14 GB14 GR14 RG14 BYR2 GB16 GR16 RG16 "
+      "pBAA pGAA pgAA pRAA pBCC pGCC pgCC pRCC pBEE pGEE pgEE pREE aBA8 aGA8 agA8 aRA8 bBA8 bGA8 BD10 bRA8 "
+      "ip3b ip3g ip3G ip3r";
+  return kCodes.find(name_of_fourcc(offer.fourcc)) != std::string_view::npos;
+}
+
 }  // namespace
 
 bool same_rate(Rate a, Rate b) { return std::abs(a.fps() / b.fps() - 1) < 0.005; }
@@ -81,10 +90,17 @@ std::optional<Rate> rate_of(const v4l2_fract& interval) {
 }
 
 std::optional<PixelFormat> format_of_fourcc(uint32_t fourcc) {
+  if (fourcc == 0) return std::nullopt;
+  if (fourcc == V4L2_PIX_FMT_JPEG) return PixelFormat::kMjpeg;
   for (const FormatInfo& info : kFormats) {
-    if (info.input && info.fourcc == fourcc) return info.format;
+    if (info.input && (info.fourcc == fourcc || info.split_fourcc == fourcc)) return info.format;
   }
   return std::nullopt;
+}
+
+bool is_split(uint32_t fourcc) {
+  const std::optional<PixelFormat> format = format_of_fourcc(fourcc);
+  return format && info_of(*format).split_fourcc == fourcc;
 }
 
 std::string name_of_fourcc(uint32_t fourcc) {
@@ -125,6 +141,9 @@ std::string describe_offers(const std::vector<OfferedFormat>& offers) {
   parts.reserve(groups.size() + 1);
   for (const auto& [names, sizes] : groups) parts.push_back(join(names) + ": " + sizes);
   if (!others.empty()) parts.push_back(join(others) + ", which framecast cannot read");
+  if (groups.empty() && std::any_of(offers.begin(), offers.end(), is_bayer)) {
+    parts.emplace_back("that is raw Bayer data, which needs an ISP such as libcamera or Argus");
+  }
   return parts.empty() ? "no formats" : join(parts, "; ");
 }
 
@@ -132,7 +151,7 @@ std::optional<ModeRequest> choose_mode(const CameraConfig& config, const std::ve
                                        std::optional<Size> signal) {
   const std::optional<Size> wanted_size = config.size ? config.size : signal;
   std::optional<ModeRequest> best;
-  std::tuple<bool, bool, double, int64_t, int> best_merit;
+  std::tuple<bool, bool, double, int64_t, int, bool> best_merit;
   for (const OfferedFormat& offer : offers) {
     if (!offer.format || (config.format && offer.format != config.format)) continue;
     const auto consider = [&](const OfferedSize* size) {
@@ -146,8 +165,9 @@ std::optional<ModeRequest> choose_mode(const CameraConfig& config, const std::ve
           std::any_of(rates.begin(), rates.end(), [&](Rate rate) { return same_rate(rate, *mode.fps); });
       const double smoothness = std::min(std::round(mode.fps.value_or(kSmoothRate).fps()), kSmoothRate.fps());
       const int64_t area = mode.size ? int64_t{mode.size->width} * mode.size->height : 0;
-      // The format table lists inputs best first.
-      const std::tuple merit(has_size, has_rate, smoothness, area, -static_cast<int>(*offer.format));
+      // The format table lists inputs best first. Split planes may each have the stride that suits them.
+      const std::tuple merit(has_size, has_rate, smoothness, area, -static_cast<int>(*offer.format),
+                             is_split(offer.fourcc));
       if (best && merit <= best_merit) return;
       best = mode;
       best_merit = merit;

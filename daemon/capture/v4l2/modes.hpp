@@ -19,6 +19,8 @@ struct OfferedFormat {
 std::vector<OfferedFormat> offered_formats(const Device& device);
 
 std::optional<PixelFormat> format_of_fourcc(uint32_t fourcc);
+// Whether each plane has a piece of memory to itself.
+bool is_split(uint32_t fourcc);
 // framecast's name for it, or else its four characters.
 std::string name_of_fourcc(uint32_t fourcc);
 

@@ -1,5 +1,7 @@
 #include "daemon/capture/v4l2/queue.hpp"
 
+#include "daemon/capture/jpeg.hpp"
+
 namespace fc {
 
 // v4l2_buffer with its planes. In the single-planar API, planes[0] stands for the buffer's own fields.
@@ -32,11 +34,12 @@ struct BufferQueue::Descriptor {
 
 BufferQueue::BufferQueue(const Device& device, const Negotiated& negotiated, const BufferLender& lender)
     : device_(device), negotiated_(negotiated), memory_(lender ? V4L2_MEMORY_USERPTR : V4L2_MEMORY_MMAP) {
-  v4l2_requestbuffers request{kCaptureBuffers, device.buffer_type(), memory_};
+  const uint32_t count = kCaptureBuffers * (negotiated.fields == FieldLayout::kAlternate ? 2 : 1);
+  v4l2_requestbuffers request{count, device.buffer_type(), memory_};
   device.call(VIDIOC_REQBUFS, &request, lender ? "VIDIOC_REQBUFS for USERPTR" : "VIDIOC_REQBUFS");
-  if (request.count < 2 || (lender && request.count > kCaptureBuffers)) {
+  if (request.count < 2 || (lender && request.count > count)) {
     throw SourceDown("driver_error", device.path() + " granted " + std::to_string(request.count) +
-                                         " buffers for " + std::to_string(kCaptureBuffers));
+                                         " buffers for " + std::to_string(count));
   }
   for (uint32_t index = 0; index < request.count; ++index) {
     buffers_.push_back(lender ? std::vector<Plane>() : map_planes(index));
@@ -105,21 +108,32 @@ std::optional<BufferQueue::Filled> BufferQueue::dequeue() {
       buffer.index, buffer.sequence, buffer.flags, buffer.field, static_cast<int64_t>(stamp), {}, {}};
   if (buffer.flags & V4L2_BUF_FLAG_ERROR) {
     filled.fault = Drop::kDamaged;
+  } else if (negotiated_.mode.jpeg_bytes != 0) {
+    describe_jpeg(descriptor.planes[0], filled);
   } else {
     describe_picture(descriptor, filled);
   }
   return filled;
 }
 
+void BufferQueue::describe_jpeg(const v4l2_plane& plane, Filled& filled) const {
+  const Plane& memory = buffers_[filled.index][0];
+  const size_t end = std::min<size_t>(plane.bytesused, memory.bytes);
+  const size_t start = std::min<size_t>(plane.data_offset, end);
+  filled.jpeg = memory.memory.host.get() + start;
+  filled.jpeg_size = jpeg_length(filled.jpeg, std::min(end - start, negotiated_.mode.jpeg_bytes));
+  if (filled.jpeg_size == 0) filled.fault = Drop::kCorrupt;
+}
+
 void BufferQueue::describe_picture(const Descriptor& descriptor, Filled& filled) const {
-  const ImageLayout& layout = negotiated_.mode.layout;
+  const ImageLayout& layout = negotiated_.buffer;
   const std::vector<Plane>& planes = buffers_[filled.index];
   ConstImage host{layout.format, layout.size, {}, {}};
   ConstImage device = host;
   for (int p = 0; p < info_of(layout.format).plane_count; ++p) {
     const size_t piece = planes.size() == 1 ? 0 : p;
     const HostBuffer& memory = planes[piece].memory;
-    const size_t start = descriptor.planes[piece].data_offset + (planes.size() == 1 ? layout.offset[p] : 0);
+    const size_t start = descriptor.planes[piece].data_offset + layout.offset[p];
     // The last row need not be padded.
     const size_t end = start + layout.stride[p] * (row_count(layout.format, p, layout.size.height) - 1) +
                        row_bytes(layout.format, p, layout.size.width);

@@ -11,7 +11,10 @@ class BufferQueue {
     uint32_t index, sequence, flags, field;
     int64_t timestamp_ns;
     std::optional<Drop> fault;
-    Picture picture;  // unless there is a fault
+    // Unless there is a fault, one of these.
+    Picture picture;
+    const uint8_t* jpeg = nullptr;
+    size_t jpeg_size = 0;
   };
 
   // Starts streaming, into buffers from `lender` or, if that is empty, into the driver's own.
@@ -38,6 +41,7 @@ class BufferQueue {
   void stream_on();
   std::vector<Plane> map_planes(uint32_t index) const;
   void describe_picture(const Descriptor& descriptor, Filled& filled) const;
+  void describe_jpeg(const v4l2_plane& plane, Filled& filled) const;
 
   const Device& device_;
   const Negotiated& negotiated_;

@@ -59,8 +59,9 @@ bool same_timings(const v4l2_dv_timings& a, const v4l2_dv_timings& b) {
 
 }  // namespace
 
-Signal lock_signal(const Device& device) {
+Signal lock_signal(const Device& device, bool standard_stated) {
   Signal signal;
+  signal.standard_stated = standard_stated;
   signal.timings = detect_timings(device);
   if (signal.timings) {
     v4l2_dv_timings set{};
@@ -76,7 +77,7 @@ Signal lock_signal(const Device& device) {
   if ((input.capabilities & V4L2_IN_CAP_STD) == 0 || device.attempt(VIDIOC_G_STD, &signal.standard) != 0)
     return {};
   v4l2_std_id detected = detect_standard(device, input);
-  if (detected != 0 && (detected & signal.standard) == 0) {
+  if (!standard_stated && detected != 0 && (detected & signal.standard) == 0) {
     device.call(VIDIOC_S_STD, &detected, "VIDIOC_S_STD");
     device.call(VIDIOC_G_STD, &signal.standard, "VIDIOC_G_STD");
   }
@@ -93,7 +94,7 @@ bool still_carries(const Device& device, const Signal& signal) {
   }
   if (signal.standard == 0) return true;
   const v4l2_std_id detected = detect_standard(device, current_input(device));
-  return detected == 0 || (detected & signal.standard) != 0;
+  return signal.standard_stated || detected == 0 || (detected & signal.standard) != 0;
 }
 
 ChangeWatch::ChangeWatch(const Device& device) : device_(device) {

@@ -11,10 +11,11 @@ struct Signal {
   std::optional<Rate> fps;
   std::optional<v4l2_dv_timings> timings;
   v4l2_std_id standard = 0;
+  bool standard_stated = false;  // then detection only tells whether there is a signal
 };
 
 // Sets the device to the timings or the standard that it detects. Throws SourceDown if there is no signal.
-Signal lock_signal(const Device& device);
+Signal lock_signal(const Device& device, bool standard_stated);
 
 // Whether the input still carries `signal`. Throws SourceDown if it carries none.
 bool still_carries(const Device& device, const Signal& signal);

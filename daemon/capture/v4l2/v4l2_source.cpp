@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "core/text.hpp"
+#include "daemon/capture/fields.hpp"
+#include "daemon/capture/v4l2/input.hpp"
 #include "daemon/capture/v4l2/tegra.hpp"
 
 namespace fc {
@@ -20,14 +22,20 @@ int64_t stall_timeout(const CameraConfig& config, const SourceMode& mode) {
 V4l2Source::V4l2Source(const CameraConfig& config, Device device, VideoSystem& system, DropCounts& drops)
     : config_(config),
       drops_(drops),
-      device_(std::move(device)),
+      device_(select_input(std::move(device), config)),
       watch_(device_),
-      signal_(lock_signal(device_)),
+      signal_(lock_signal(device_, config.standard.has_value())),
       negotiated_(negotiate(device_, config, signal_)),
       clock_(negotiated_.mode.fps, is_tegra(device_) ? system.tegra_clock_offset_ns() : std::nullopt) {}
 
 bool V4l2Source::start(const BufferLender& lender) {
   begin_run();
+  if (mode().jpeg_bytes != 0 || !is_woven(negotiated_.fields)) {
+    // The CPU reads these buffers, so they must not be lent ones, which may be uncached.
+    made_ = picture_buffer(lender, mode());
+    queue_.emplace(device_, negotiated_, nullptr);
+    return static_cast<bool>(lender);
+  }
   if (lender) {
     try {
       queue_.emplace(device_, negotiated_, lender);
@@ -52,25 +60,79 @@ void V4l2Source::begin_run() {
   losses_.emplace(is_tegra(device_) ? LossCounter::Evidence::kTime : LossCounter::Evidence::kSequence,
                   mode().fps);
   lent_.reset();
+  if (std::exchange(lone_field_, std::nullopt)) drops_.add(Drop::kField);
   patience_ns_ = std::max(kLeastStartPatience, stall_timeout(config_, mode()));
   faults_ = 0;
 }
 
 // Empties the driver's queue, so that latency cannot build when conversion falls behind.
-std::optional<BufferQueue::Filled> V4l2Source::take_newest() {
-  std::optional<BufferQueue::Filled> newest;
+std::optional<V4l2Source::Held> V4l2Source::take_newest() {
+  std::optional<Held> newest;
   for (int turn = 0; turn < VIDEO_MAX_FRAME; ++turn) {
     const std::optional<BufferQueue::Filled> filled = queue_->dequeue();
     if (!filled) break;
     const std::optional<int64_t> stamp = filled->fault ? std::nullopt : std::optional(filled->timestamp_ns);
     drops_.add(Drop::kDriver, losses_->lost_before(filled->sequence, stamp, now_ns()));
-    faults_ += filled->fault ? 1 : 0;
-    const std::optional<BufferQueue::Filled> passed = filled->fault ? filled : std::exchange(newest, filled);
-    if (!passed) continue;
-    drops_.add(passed->fault.value_or(Drop::kLate));
-    queue_->requeue(passed->index);
+    if (filled->fault) {
+      reject(*filled, *filled->fault);
+      continue;
+    }
+    const std::optional<Held> whole =
+        negotiated_.fields == FieldLayout::kAlternate ? pair_field(*filled) : Held{*filled, std::nullopt};
+    if (const std::optional<Held> passed = whole ? std::exchange(newest, whole) : std::nullopt) {
+      drops_.add(Drop::kLate);
+      give_back(*passed);
+    }
   }
   return newest;
+}
+
+// Returns the frame that `field` completes. Partners share a sequence number. Some drivers' numbers stand
+// still, so partners must also be less than a frame apart, which a field and the next frame's never are.
+std::optional<V4l2Source::Held> V4l2Source::pair_field(const BufferQueue::Filled& field) {
+  const bool top_first = mode().fields == FieldOrder::kTopFirst;
+  const std::optional<BufferQueue::Filled> first = std::exchange(lone_field_, std::nullopt);
+  if (first && field.field == (top_first ? V4L2_FIELD_BOTTOM : V4L2_FIELD_TOP) &&
+      field.sequence == first->sequence) {
+    const uint64_t gap = static_cast<uint64_t>(field.timestamp_ns) - first->timestamp_ns;
+    if (!mode().fps || gap < static_cast<uint64_t>(mode().fps->period_ns())) return Held{*first, field};
+  }
+  if (first) reject(*first, Drop::kField);
+  if (field.field == (top_first ? V4L2_FIELD_TOP : V4L2_FIELD_BOTTOM)) {
+    lone_field_ = field;
+  } else {
+    reject(field, Drop::kField);
+  }
+  return std::nullopt;
+}
+
+void V4l2Source::give_back(const Held& held) {
+  queue_->requeue(held.first.index);
+  if (held.second) queue_->requeue(held.second->index);
+}
+
+void V4l2Source::reject(const BufferQueue::Filled& filled, Drop cause) {
+  ++faults_;
+  drops_.add(cause);
+  queue_->requeue(filled.index);
+}
+
+Picture V4l2Source::hand_over(const Held& held) {
+  if (is_woven(negotiated_.fields)) {
+    lent_ = held.first.index;
+    return held.first.picture;
+  }
+  const Image frame = view_of(mode().layout, made_.host.get());
+  const ConstImage& first = held.first.picture.host;
+  if (!held.second) {
+    weave_sequential(first, mode().fields, frame);
+  } else if (mode().fields == FieldOrder::kTopFirst) {
+    weave_fields(first, held.second->picture.host, frame);
+  } else {
+    weave_fields(held.second->picture.host, first, frame);
+  }
+  give_back(held);
+  return picture_in(made_, mode());
 }
 
 // Comes after the dequeue: a receiver that has lost its signal goes on filling buffers with unflagged noise.
@@ -102,16 +164,16 @@ std::optional<Captured> V4l2Source::next(const Event& stop) {
     const std::optional<int> events =
         device_.node().wait(stop, now_ns() + std::min(left, ChangeWatch::kLongestInterval));
     if (!events) return std::nullopt;
-    const std::optional<BufferQueue::Filled> filled = take_newest();
+    const std::optional<Held> held = take_newest();
     const Clocks now = Clocks::now();
-    check_source(filled.has_value());
-    if (filled) {
-      lent_ = filled->index;
+    check_source(held.has_value());
+    if (held) {
+      const BufferQueue::Filled& filled = held->first;
       patience_ns_ = stall_timeout(config_, mode());
       faults_ = 0;
-      const FrameClock::Time time = clock_.place(filled->timestamp_ns, now);
-      return Captured{filled->picture,      time.ns,          now.monotonic_ns,
-                      filled->timestamp_ns, filled->sequence, time.source};
+      const FrameClock::Time time = clock_.place(filled.timestamp_ns, now);
+      return Captured{hand_over(*held), time.ns,     now.monotonic_ns, filled.timestamp_ns,
+                      filled.sequence,  time.source, filled.jpeg,      filled.jpeg_size};
     }
     if (*events & (POLLERR | POLLHUP)) device_.fail("poll", (*events & POLLHUP) ? ENODEV : EIO);
     if (left <= 0) fail_stalled();

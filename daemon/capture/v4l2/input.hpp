@@ -1,0 +1,12 @@
+// Choosing a device's input and its analogue standard.
+#pragma once
+
+#include "daemon/capture/v4l2/device.hpp"
+
+namespace fc {
+
+// Sets those that the configuration states. This comes first: signal, events and formats all belong to an
+// input. Throws SourceDown, listing the real ones.
+Device select_input(Device device, const CameraConfig& config);
+
+}  // namespace fc
