@@ -1,4 +1,5 @@
-add_library(fc_kernels STATIC cpu/avx2.cpp cpu/convert.cpp cpu/neon.cpp cpu/pipeline.cpp cpu/scalar.cpp plan.cpp)
+add_library(fc_kernels STATIC cpu/avx2.cpp cpu/convert.cpp cpu/neon.cpp cpu/pipeline.cpp cpu/scalar.cpp
+                              cpu/vector.cpp plan.cpp)
 target_link_libraries(fc_kernels PUBLIC fc_core)
 if(FRAMECAST_SANITIZE)
   target_compile_options(fc_kernels PRIVATE -O2) # or no camera would keep its rate

@@ -1,71 +1,135 @@
-// The AVX2 back end: 16 pixels a block.
+// The AVX2 back end.
 #ifdef __x86_64__
 
 #include <immintrin.h>
 
-#include "kernels/cpu/back_ends.hpp"
-#include "kernels/dispatch.hpp"
-#include "kernels/pixel_access.hpp"
+#include <algorithm>
+
+#include "kernels/cpu/stage_loops.hpp"
+#include "kernels/cpu/vector_rows.hpp"
 
 // Marking functions, not the file, keeps AVX2 out of inline functions that the linker shares with other
 // files.
-#define FC_AVX2 __attribute__((target("avx2")))
+#define FC_AVX2 __attribute__((target("avx2,fma,f16c")))
 
-namespace fc::cpu {
-namespace avx2 {
+namespace fc::cpu::avx2 {
 namespace {
 
-constexpr int kBlockPixels = 16;
+FC_AVX2 inline __m256i load(const void* from) {
+  return _mm256_loadu_si256(static_cast<const __m256i*>(from));
+}
+FC_AVX2 inline __m128i load_16(const void* from) {
+  return _mm_loadu_si128(static_cast<const __m128i*>(from));
+}
+FC_AVX2 inline __m128i load_8(const void* from) { return _mm_loadl_epi64(static_cast<const __m128i*>(from)); }
+FC_AVX2 inline void store(void* to, __m256i bytes) { _mm256_storeu_si256(static_cast<__m256i*>(to), bytes); }
+FC_AVX2 inline void store(void* to, __m128i bytes) { _mm_storeu_si128(static_cast<__m128i*>(to), bytes); }
 
-// Hardware prefetchers stop at each 4 KiB page, and a frame is far larger than a core's cache.
-constexpr size_t kPrefetchPixels = 1024;
-
-// AVX2 interleaves within 128-bit halves. So a block keeps pixels 0-3 and 8-11 in its low half and pixels
-// 4-7 and 12-15 in its high half, from where they unpack in order.
-struct YuvBlock {
-  __m256i y_even, y_odd, cb, cr;  // a 32-bit lane for each pair of pixels
-};
-struct RgbBlock {
-  __m256i r, g, b;  // a 16-bit lane for each pixel, not yet clamped
-};
-
-template <PixelFormat kFormat>
-struct Reader;
-template <PixelFormat kFormat>
-struct Writer;
-
-// Widens one byte of every 32-bit lane.
-template <int kByte>
-FC_AVX2 __m256i byte_of_lanes(__m256i lanes) {
-  constexpr int kPick = ~0xff | kByte;  // a set top bit makes the shuffle write zero
-  return _mm256_shuffle_epi8(lanes, _mm256_setr_epi32(kPick, kPick + 4, kPick + 8, kPick + 12,  //
-                                                      kPick, kPick + 4, kPick + 8, kPick + 12));
+// The same shuffle in both halves. An index of -1 gives zero.
+FC_AVX2 inline __m256i pick(__m256i bytes, __m128i indices) {
+  return _mm256_shuffle_epi8(bytes, _mm256_inserti128_si256(_mm256_castsi128_si256(indices), indices, 1));
 }
 
-template <>
-struct Reader<PixelFormat::kUyvy> {
-  FC_AVX2 static YuvBlock read(const ConstImage& image, size_t x, int y) {
-    const uint8_t* bytes = row_of(image, 0, y) + x * 2;
-    __builtin_prefetch(bytes + kPrefetchPixels * 2);
-    const __m256i pairs = _mm256_permute4x64_epi64(
-        _mm256_loadu_si256(reinterpret_cast<const __m256i*>(bytes)), _MM_SHUFFLE(3, 1, 2, 0));
-    return {byte_of_lanes<1>(pairs), byte_of_lanes<3>(pairs), byte_of_lanes<0>(pairs),
-            byte_of_lanes<2>(pairs)};
-  }
+// AVX2 shuffles within 128-bit halves, so the writer says which pixels of a block it needs in the low half.
+enum class Order {
+  kHalves,    // 0 to 7
+  kQuarters,  // 0 to 3 and 8 to 11
 };
 
-template <>
-struct Writer<PixelFormat::kRgba> {
-  // Ordinary stores: streaming ones would push the frame out of the cache just before subscribers read it.
-  FC_AVX2 static void write(const Image& image, size_t x, int y, const RgbBlock& block) {
-    uint8_t* bytes = row_of(image, 0, y) + x * 4;
-    __builtin_prefetch(bytes + kPrefetchPixels * 4);
+struct RgbBlock {
+  __m256i r, g, b;
+};
+
+// Chroma has a 32-bit lane for each pair of pixels, and so have the even and the odd pixels' luma.
+template <int kPlanes, Order kOrder>
+class Reader {
+ public:
+  FC_AVX2 explicit Reader(const YuvLayout& layout)
+      : even_(mask(kLumaStep, layout.y_offset)),
+        odd_(mask(kLumaStep, layout.y_offset + kLumaStep / 2)),
+        cb_(mask(kChromaStep, layout.cb_offset)),
+        cr_(mask(kChromaStep, layout.cr_offset)) {}
+
+  struct Lanes {
+    __m256i first, second;
+  };
+
+  FC_AVX2 Lanes luma(const uint8_t* row, size_t x, size_t ahead) const {
+    const uint8_t* bytes = row + x * (kLumaStep / 2);
+    __builtin_prefetch(bytes + ahead);
+    const __m256i block = kPlanes == 1 ? packed(bytes) : in_both_halves(bytes);
+    return {_mm256_shuffle_epi8(block, even_), _mm256_shuffle_epi8(block, odd_)};
+  }
+
+  FC_AVX2 Lanes chroma(const YuvRows& rows, size_t x) const {
+    if constexpr (kPlanes == 3) {
+      __builtin_prefetch(rows.cb + x / 2 + rows.chroma_ahead);
+      __builtin_prefetch(rows.cr + x / 2 + rows.chroma_ahead);
+      return {_mm256_shuffle_epi8(_mm256_broadcastq_epi64(load_8(rows.cb + x / 2)), cb_),
+              _mm256_shuffle_epi8(_mm256_broadcastq_epi64(load_8(rows.cr + x / 2)), cb_)};
+    }
+    if (kPlanes == 2) __builtin_prefetch(rows.cb + x + rows.chroma_ahead);
+    const __m256i block = kPlanes == 1 ? packed(rows.y[0] + x * 2) : in_both_halves(rows.cb + x);
+    return {_mm256_shuffle_epi8(block, cb_), _mm256_shuffle_epi8(block, cr_)};
+  }
+
+ private:
+  // Bytes from one pair of pixels to the next.
+  static constexpr int kLumaStep = kPlanes == 1 ? 4 : 2;
+  static constexpr int kChromaStep = kPlanes == 1 ? 4 : kPlanes == 2 ? 2 : 1;
+
+  // Widens one byte of each pair. A set top bit makes the shuffle write zero.
+  FC_AVX2 static __m256i mask(int step, int offset) {
+    const __m256i pairs = kPlanes == 1               ? _mm256_setr_epi32(0, 1, 2, 3, 0, 1, 2, 3)
+                          : kOrder == Order::kHalves ? _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7)
+                                                     : _mm256_setr_epi32(0, 1, 4, 5, 2, 3, 6, 7);
+    return _mm256_add_epi32(_mm256_slli_epi32(pairs, step / 2), _mm256_set1_epi32(~0xff | offset));
+  }
+  FC_AVX2 static __m256i packed(const uint8_t* bytes) {
+    if (kOrder == Order::kHalves) return load(bytes);
+    return _mm256_permute4x64_epi64(load(bytes), _MM_SHUFFLE(3, 1, 2, 0));
+  }
+  FC_AVX2 static __m256i in_both_halves(const uint8_t* bytes) {
+    return _mm256_broadcastsi128_si256(load_16(bytes));
+  }
+
+  __m256i even_, odd_, cb_, cr_;
+};
+
+// Writers take a 16-bit lane for each pixel, not yet clamped.
+// Ordinary stores: streaming ones would push the frame out of the cache just before subscribers read it.
+struct QuadWriter {
+  static constexpr int kPixelBytes = 4;
+  static constexpr Order kOrder = Order::kQuarters;
+
+  FC_AVX2 static void write(uint8_t* bytes, const RgbBlock& block) {
     const __m256i r_b = _mm256_packus_epi16(block.r, block.b);
     const __m256i g_a = _mm256_packus_epi16(block.g, _mm256_set1_epi16(255));
     const __m256i rg = _mm256_unpacklo_epi8(r_b, g_a);
     const __m256i ba = _mm256_unpackhi_epi8(r_b, g_a);
-    _mm256_storeu_si256(reinterpret_cast<__m256i*>(bytes), _mm256_unpacklo_epi16(rg, ba));
-    _mm256_storeu_si256(reinterpret_cast<__m256i*>(bytes + 32), _mm256_unpackhi_epi16(rg, ba));
+    store(bytes, _mm256_unpacklo_epi16(rg, ba));
+    store(bytes + 32, _mm256_unpackhi_epi16(rg, ba));
+  }
+};
+
+struct TripleWriter {
+  static constexpr int kPixelBytes = 3;
+  static constexpr Order kOrder = Order::kHalves;
+
+  // Each half makes 24 bytes, stored as the first 16 and the last 16.
+  FC_AVX2 static void write(uint8_t* bytes, const RgbBlock& block) {
+    const __m256i r_b = _mm256_packus_epi16(block.r, block.b);
+    const __m256i g = _mm256_packus_epi16(block.g, block.g);
+    const __m256i front =
+        _mm256_or_si256(pick(r_b, _mm_setr_epi8(0, -1, 8, 1, -1, 9, 2, -1, 10, 3, -1, 11, 4, -1, 12, 5)),
+                        pick(g, _mm_setr_epi8(-1, 0, -1, -1, 1, -1, -1, 2, -1, -1, 3, -1, -1, 4, -1, -1)));
+    const __m256i back =
+        _mm256_or_si256(pick(r_b, _mm_setr_epi8(10, 3, -1, 11, 4, -1, 12, 5, -1, 13, 6, -1, 14, 7, -1, 15)),
+                        pick(g, _mm_setr_epi8(-1, -1, 3, -1, -1, 4, -1, -1, 5, -1, -1, 6, -1, -1, 7, -1)));
+    store(bytes, _mm256_castsi256_si128(front));
+    store(bytes + 8, _mm256_castsi256_si128(back));
+    store(bytes + 24, _mm256_extracti128_si256(front, 1));
+    store(bytes + 32, _mm256_extracti128_si256(back, 1));
   }
 };
 
@@ -73,46 +137,188 @@ FC_AVX2 inline __m256i times(__m256i lanes, int32_t factor) {
   return _mm256_mullo_epi32(lanes, _mm256_set1_epi32(factor));
 }
 
+FC_AVX2 inline __m256i add_product(__m256i sum, __m256i lanes, int32_t factor) {
+  return _mm256_add_epi32(sum, times(lanes, factor));
+}
+
+FC_AVX2 inline RgbBlock chroma_terms(__m256i cb, __m256i cr, const YuvToRgb& k) {
+  return {add_product(_mm256_set1_epi32(k.r_bias), cr, k.r_cr),
+          add_product(add_product(_mm256_set1_epi32(k.g_bias), cb, k.g_cb), cr, k.g_cr),
+          add_product(_mm256_set1_epi32(k.b_bias), cb, k.b_cb)};
+}
+
 // The upper halves of the sums already lie in pixel order, so a blend narrows and interleaves them.
-FC_AVX2 inline __m256i channel(__m256i luma_even, __m256i luma_odd, __m256i chroma, int32_t bias) {
-  const __m256i shared = _mm256_add_epi32(chroma, _mm256_set1_epi32(bias));
-  const __m256i even = _mm256_srli_epi32(_mm256_add_epi32(luma_even, shared), 16);
-  const __m256i odd = _mm256_add_epi32(luma_odd, shared);
+FC_AVX2 inline __m256i channel(__m256i luma_even, __m256i luma_odd, __m256i chroma) {
+  const __m256i even = _mm256_srli_epi32(_mm256_add_epi32(luma_even, chroma), 16);
+  const __m256i odd = _mm256_add_epi32(luma_odd, chroma);
   return _mm256_srai_epi16(_mm256_blend_epi16(even, odd, 0xaa), kFractionBits - 16);
 }
 
-FC_AVX2 inline RgbBlock to_rgb(const YuvBlock& p, const YuvToRgb& k) {
-  const __m256i even = times(p.y_even, k.y);
-  const __m256i odd = times(p.y_odd, k.y);
-  return {channel(even, odd, times(p.cr, k.r_cr), k.r_bias),
-          channel(even, odd, _mm256_add_epi32(times(p.cb, k.g_cb), times(p.cr, k.g_cr)), k.g_bias),
-          channel(even, odd, times(p.cb, k.b_cb), k.b_bias)};
+template <int kPlanes, class Writer>
+FC_AVX2 void convert_blocks(const YuvLayout& layout, const YuvRows& given) {
+  // Copies, because a store of bytes could alias the originals and force them to be read again.
+  const YuvRows rows = given;
+  const YuvToRgb k = layout.k;
+  const Reader<kPlanes, Writer::kOrder> reader(layout);
+  const size_t last = rows.width - kBlockPixels;
+  for (size_t x = 0;; x = std::min(x + kBlockPixels, last)) {
+    const auto chroma = reader.chroma(rows, x);
+    const RgbBlock terms = chroma_terms(chroma.first, chroma.second, k);
+    for (int row = 0; row < 2; ++row) {
+      const auto luma = reader.luma(rows.y[row], x, rows.y_ahead);
+      const __m256i even = times(luma.first, k.y), odd = times(luma.second, k.y);
+      uint8_t* out = rows.out[row] + x * Writer::kPixelBytes;
+      __builtin_prefetch(out + rows.out_ahead);
+      Writer::write(out,
+                    {channel(even, odd, terms.r), channel(even, odd, terms.g), channel(even, odd, terms.b)});
+      if (kPlanes == 1 || rows.count == 1) break;
+    }
+    if (x == last) return;
+  }
 }
 
-template <PixelFormat kInput, PixelFormat kOutput>
-FC_AVX2 void convert_blocks(const Job& job, size_t columns) {
-  // Copies, because a store of bytes could alias the job and force it to be read again.
-  const ConstImage input = job.input;
-  const Image output = job.output;
-  const YuvToRgb k = yuv_to_rgb(job.colour);
-  for (int y = 0; y < output.size.height; ++y) {
-    for (size_t x = 0; x < columns; x += kBlockPixels) {
-      Writer<kOutput>::write(output, x, y, to_rgb(Reader<kInput>::read(input, x, y), k));
+template <class Writer>
+constexpr ConvertRows kByPlanes[] = {convert_blocks<1, Writer>, convert_blocks<2, Writer>,
+                                     convert_blocks<3, Writer>};
+
+// A block's samples as four bytes for each pair of pixels, in Order::kQuarters.
+template <int kPlanes>
+FC_AVX2 __m256i interleaved(const WeightedRow& row, size_t x, const RowTaps& taps) {
+  if (kPlanes == 1) {
+    __builtin_prefetch(row.y + x * 2 + taps.y_ahead, 0, 2);
+    return _mm256_permute4x64_epi64(load(row.y + x * 2), _MM_SHUFFLE(3, 1, 2, 0));
+  }
+  const size_t at = kPlanes == 2 ? x : x / 2;
+  __builtin_prefetch(row.y + x + taps.y_ahead, 0, 2);
+  __builtin_prefetch(row.cb + at + taps.chroma_ahead, 0, 2);
+  if (kPlanes == 3) __builtin_prefetch(row.cr + at + taps.chroma_ahead, 0, 2);
+  const __m128i chroma =
+      kPlanes == 2 ? load_16(row.cb + at) : _mm_unpacklo_epi8(load_8(row.cb + at), load_8(row.cr + at));
+  const __m256i both = _mm256_inserti128_si256(_mm256_castsi128_si256(load_16(row.y + x)), chroma, 1);
+  return pick(_mm256_permutevar8x32_epi32(both, _mm256_setr_epi32(0, 2, 4, 6, 1, 3, 5, 7)),
+              _mm_setr_epi8(0, 8, 1, 9, 2, 10, 3, 11, 4, 12, 5, 13, 6, 14, 7, 15));
+}
+
+template <int kPlanes>
+FC_AVX2 void weigh_blocks(const RowTaps& given, int16_t* sums) {
+  const RowTaps taps = given;
+  const __m256i zero = _mm256_setzero_si256();
+  const size_t last = taps.width - kBlockPixels;
+  for (size_t x = 0;; x = std::min(x + kBlockPixels, last)) {
+    __m256i low = zero, high = zero;
+    for (int t = 0; t < taps.count; ++t) {
+      const __m256i centred =
+          _mm256_xor_si256(interleaved<kPlanes>(taps.rows[t], x, taps), _mm256_set1_epi8(-128));
+      const __m256i weight = _mm256_set1_epi16(taps.rows[t].weight);
+      low = _mm256_add_epi16(low, _mm256_mulhrs_epi16(_mm256_unpacklo_epi8(zero, centred), weight));
+      high = _mm256_add_epi16(high, _mm256_mulhrs_epi16(_mm256_unpackhi_epi8(zero, centred), weight));
+    }
+    store(sums + x * 2, low);
+    store(sums + x * 2 + 16, high);
+    if (x == last) return;
+  }
+}
+
+// One run of pixels `i` and `i + 4` of a group: two parts of luma, then Cb and Cr.
+FC_AVX2 inline __m256i weigh_run(const int16_t* sums, const ColumnGroup& group, const QuadWeights& weights,
+                                 int i, __m128i order) {
+  const __m256i runs = _mm256_inserti128_si256(_mm256_castsi128_si256(load_16(sums + group.first[i])),
+                                               load_16(sums + group.first[i + 4]), 1);
+  return _mm256_madd_epi16(pick(runs, order), load(weights.of[i]));
+}
+
+FC_AVX2 inline __m256 add_product(__m256 sum, __m256 lanes, float factor) {
+  return _mm256_fmadd_ps(lanes, _mm256_set1_ps(factor), sum);
+}
+
+FC_AVX2 inline void write_bytes(uint8_t* out, int step, __m256 r, __m256 g, __m256 b) {
+  __builtin_prefetch(out + 2048);
+  const __m256i channels =
+      _mm256_packus_epi16(_mm256_packs_epi32(_mm256_cvtps_epi32(r), _mm256_cvtps_epi32(g)),
+                          _mm256_packs_epi32(_mm256_cvtps_epi32(b), _mm256_set1_epi32(255)));
+  if (step == 4)
+    return store(out, pick(channels, _mm_setr_epi8(0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15)));
+  const __m256i halves = pick(channels, _mm_setr_epi8(0, 4, 8, 1, 5, 9, 2, 6, 10, 3, 7, 11, -1, -1, -1, -1));
+  const __m256i joined = _mm256_permutevar8x32_epi32(halves, _mm256_setr_epi32(0, 1, 2, 4, 5, 6, 7, 7));
+  store(out, _mm256_castsi256_si128(joined));
+  _mm_storel_epi64(reinterpret_cast<__m128i*>(out + 16), _mm256_extracti128_si256(joined, 1));
+}
+
+FC_AVX2 inline void write_floats(uint8_t* out, const Columns& columns, int plane, __m256 values) {
+  __builtin_prefetch(out + 2048);
+  const __m256 clamped = _mm256_min_ps(_mm256_max_ps(values, _mm256_setzero_ps()), _mm256_set1_ps(255));
+  const __m256 normal = add_product(_mm256_set1_ps(columns.shift[plane]), clamped, columns.gain[plane]);
+  if (columns.step == 4) return store(out, _mm256_castps_si256(normal));
+  store(out, _mm256_cvtps_ph(normal, _MM_FROUND_TO_NEAREST_INT));
+}
+
+FC_AVX2 void weigh_groups(const Columns& given, const int16_t* sums, uint8_t* const out[kMaxPlanes]) {
+  const Columns k = given;
+  const __m128i order = load_16(k.order);
+  const QuadWeights* weights = k.weights;
+  for (const ColumnGroup* group = k.groups; group != k.groups + k.group_count; ++group) {
+    __m256i a = _mm256_setzero_si256(), b = a, c = a, d = a;
+    for (int quad = 0; quad < k.quads; ++quad, ++weights) {
+      a = _mm256_add_epi32(a, weigh_run(sums + quad * 8, *group, *weights, 0, order));
+      b = _mm256_add_epi32(b, weigh_run(sums + quad * 8, *group, *weights, 1, order));
+      c = _mm256_add_epi32(c, weigh_run(sums + quad * 8, *group, *weights, 2, order));
+      d = _mm256_add_epi32(d, weigh_run(sums + quad * 8, *group, *weights, 3, order));
+    }
+    const __m256i y = _mm256_hadd_epi32(_mm256_unpacklo_epi64(a, b), _mm256_unpacklo_epi64(c, d));
+    const __m256i chroma_ab = _mm256_unpackhi_epi32(a, b), chroma_cd = _mm256_unpackhi_epi32(c, d);
+    const __m256 cb = _mm256_cvtepi32_ps(_mm256_unpacklo_epi64(chroma_ab, chroma_cd));
+    const __m256 cr = _mm256_cvtepi32_ps(_mm256_unpackhi_epi64(chroma_ab, chroma_cd));
+    const __m256 luma = add_product(_mm256_set1_ps(k.grey), _mm256_cvtepi32_ps(y), k.y);
+    const __m256 red = add_product(luma, cr, k.r_cr);
+    const __m256 green = add_product(add_product(luma, cb, k.g_cb), cr, k.g_cr);
+    const __m256 blue = add_product(luma, cb, k.b_cb);
+    const size_t at = static_cast<size_t>(group->x) * k.step;
+    if (k.floats) {
+      write_floats(out[0] + at, k, 0, red);
+      write_floats(out[1] + at, k, 1, green);
+      write_floats(out[2] + at, k, 2, blue);
+    } else {
+      write_bytes(out[0] + at, k.step, red, green, blue);
     }
   }
 }
 
-}  // namespace
-}  // namespace avx2
-
-int convert_blocks_avx2(const Job& job) {
-  const int columns = job.output.size.width / avx2::kBlockPixels * avx2::kBlockPixels;
-  const bool converted = with_formats(job, [&](auto input, auto output) {
-    avx2::convert_blocks<decltype(input)::value, decltype(output)::value>(job, columns);
-  });
-  return converted ? columns : 0;
+// A loop of stage_loops.hpp compiled again. With no fused multiply-add, floats round as the scalar ones do.
+template <auto kLoop, class... Arguments>
+__attribute__((target("avx2"))) void widened(Arguments... arguments) {
+  kLoop(arguments...);
 }
 
-}  // namespace fc::cpu
+}  // namespace
+
+void convert_rows(const YuvLayout& layout, const YuvRows& rows) {
+  (layout.pixel_bytes == 4 ? kByPlanes<QuadWriter> : kByPlanes<TripleWriter>)[layout.plane_count - 1](layout,
+                                                                                                      rows);
+}
+
+void weigh_rows(const RowTaps& taps, int16_t* sums) {
+  (taps.plane_count == 1   ? weigh_blocks<1>
+   : taps.plane_count == 2 ? weigh_blocks<2>
+                           : weigh_blocks<3>)(taps, sums);
+}
+
+void weigh_columns(const Columns& columns, const int16_t* sums, uint8_t* const out[kMaxPlanes]) {
+  weigh_groups(columns, sums, out);
+}
+
+Stages stages() {
+  Stages table = kScalarStages;
+  table.adapt = widened<loops::adapt>;
+  table.blend_rows = widened<loops::blend_rows>;
+  table.unpack = widened<loops::unpack>;
+  table.map_bytes = widened<loops::map_bytes>;
+  table.map_floats = widened<loops::map_floats>;
+  table.narrow = widened<loops::narrow>;
+  table.pack = widened<loops::pack>;
+  table.store_halves = widened<loops::store_halves>;
+  return table;
+}
+
+}  // namespace fc::cpu::avx2
 
 #endif

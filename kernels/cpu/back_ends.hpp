@@ -7,11 +7,9 @@
 //   unscaled floats: [bob | adapt] -> unpack -> widen -> map_floats -> store_floats | store_halves
 //   scaled:          [bob | adapt] -> blend_rows -> resample -> map_floats -> narrow -> pack, or store_...
 //
-// A vector back end plugs in at two places, both called from convert.cpp:
-//   - convert_blocks_ISA does the commonest jobs straight from input to output, and declines the rest.
-//   - A Stages table: a copy of kScalarStages with any entries replaced. The loops in stage_loops.hpp are
-//   always
-//     inlined, so a wrapper with a target attribute compiles one again for that ISA.
+// Vectors come in at two places, both called from convert.cpp:
+//   - vector.cpp takes the commonest jobs straight from input to output, and declines the rest.
+//   - AVX2 has Stages of its own. NEON needs none: every ARM build compiles the scalar ones with it.
 // Byte stages must give the scalar bytes. Float stages may round differently.
 #pragma once
 
@@ -70,12 +68,14 @@ struct Stages {
 
 extern const Stages kScalarStages;
 
-// Converts as many whole blocks as fit in each row of the target, and returns the columns that it did, or 0
-// to decline. It must decline a job that transposes. Each exists only on its own architecture.
-int convert_blocks_avx2(const Job& job);
-int convert_blocks_neon(const Job& job);
+namespace avx2 {
+Stages stages();  // only on x86-64
+}
 
-// Writes the padding, and the target from its `first_column`, which is even, to its right edge.
-void run_pipeline(const Job& job, const Stages& stages, int first_column);
+// Uses this architecture's vectors, which the processor must have. False if it declines the job.
+bool write_target_directly(const Job& job);
+
+// Writes the padding, and the target unless that is done.
+void run_pipeline(const Job& job, const Stages& stages, bool target_done);
 
 }  // namespace fc::cpu

@@ -1,5 +1,9 @@
 #include "kernels/cpu/convert.hpp"
 
+#ifdef __x86_64__
+#include <cpuid.h>
+#endif
+
 #include <stdexcept>
 #include <string>
 
@@ -11,7 +15,12 @@ const char* name_of(Isa isa) { return isa == Isa::kAvx2 ? "avx2" : isa == Isa::k
 
 bool available(Isa isa) {
 #if defined(__x86_64__)
-  if (isa == Isa::kAvx2) return __builtin_cpu_supports("avx2");
+  // Older compilers cannot ask for F16C by name, and CPUID is slow in a virtual machine.
+  static const bool kHasF16c = [] {
+    unsigned eax = 0, ebx = 0, ecx = 0, edx = 0;
+    return __get_cpuid(1, &eax, &ebx, &ecx, &edx) != 0 && (ecx & bit_F16C) != 0;
+  }();
+  if (isa == Isa::kAvx2) return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && kHasF16c;
 #elif defined(__aarch64__)
   if (isa == Isa::kNeon) return true;  // part of the architecture
 #endif
@@ -29,14 +38,12 @@ void convert(const Job& job, Isa isa) {
                                 fc::name_of(job.input.format) + " to " + to_string(job.output.size) + " " +
                                 fc::name_of(job.output.format) + " with this geometry");
   }
-  const Stages* stages = &kScalarStages;
-  int columns_done = 0;
 #if defined(__x86_64__)
-  if (isa == Isa::kAvx2) columns_done = convert_blocks_avx2(job);
+  if (isa == Isa::kAvx2) return run_pipeline(job, avx2::stages(), write_target_directly(job));
 #elif defined(__aarch64__)
-  if (isa == Isa::kNeon) columns_done = convert_blocks_neon(job);
+  if (isa == Isa::kNeon) return run_pipeline(job, kScalarStages, write_target_directly(job));
 #endif
-  run_pipeline(job, *stages, columns_done);
+  run_pipeline(job, kScalarStages, false);
 }
 
 }  // namespace fc::cpu

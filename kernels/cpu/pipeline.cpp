@@ -260,7 +260,7 @@ bool changes_nothing(const FixedMap& map) {
   return true;
 }
 
-void write_target(const Job& job, const Plan& plan, const Stages& stages, int first_column) {
+void write_target(const Job& job, const Plan& plan, const Stages& stages) {
   StripReader reader(job, plan, stages);
   LineWriter writer(job, plan, stages, plan.transpose);
   Line<uint8_t> samples, bytes[2];
@@ -272,7 +272,7 @@ void write_target(const Job& job, const Plan& plan, const Stages& stages, int fi
   const int odd_crop_room = !plan.scaled && ((plan.x.start | plan.x.length) & 1) != 0 ? 2 : 0;
   const int width = plan.transpose ? kTransposedStripPixels : kStripPixels - odd_crop_room;
 
-  for (int begin = first_column; begin < plan.x.scaled; begin += width) {
+  for (int begin = 0; begin < plan.x.scaled; begin += width) {
     const int count = std::min(width, plan.x.scaled - begin);
     reader.start(begin, count);
     for (int line = 0; line < plan.y.scaled; ++line) {
@@ -302,7 +302,7 @@ void write_target(const Job& job, const Plan& plan, const Stages& stages, int fi
 
 }  // namespace
 
-void run_pipeline(const Job& job, const Stages& stages, int first_column) {
+void run_pipeline(const Job& job, const Stages& stages, bool target_done) {
   const Plan plan = make_plan(job);
   const Rect target = plan.target;
   const auto [width, height] = plan.output_size;
@@ -313,7 +313,7 @@ void run_pipeline(const Job& job, const Stages& stages, int first_column) {
         Rect{right, target.y, width - right, target.height}, Rect{0, bottom, width, height - bottom}}) {
     write_padding(job, plan, stages, area);
   }
-  write_target(job, plan, stages, first_column);
+  if (!target_done) write_target(job, plan, stages);
 }
 
 }  // namespace fc::cpu
