@@ -1,4 +1,4 @@
-// UYVY to RGBA on the GPU: framecast, the floor and NPP in one run. See docs/performance.md.
+// Conversions on the GPU: framecast, the floor and NPP in one run. See docs/performance.md.
 #include <cuda_runtime.h>
 #ifdef FRAMECAST_HAVE_NPP
 #include <nppi_color_conversion.h>
@@ -17,10 +17,12 @@
 
 namespace {
 
+using fc::PixelFormat;
+
 constexpr int kRounds = 31;
-// Far more than any GPU's cache. Each input has its own output, which takes twice as much again.
-constexpr size_t kDeviceInputBytes = 400'000'000;
-constexpr size_t kHostInputBytes = 64'000'000;
+// For inputs: far more than any GPU's cache. Each input has its own output, and those get twice as much.
+constexpr size_t kDeviceBytes = 400'000'000;
+constexpr size_t kHostBytes = 64'000'000;
 
 void check(cudaError_t result) {
   if (result != cudaSuccess) throw std::runtime_error(cudaGetErrorString(result));
@@ -29,43 +31,84 @@ void check(cudaError_t result) {
 template <class Handle>
 using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, cudaError_t (*)(Handle)>;
 
-struct Route {
-  const char* name;
-  std::function<void(const fc::Job&, cudaStream_t)> queue;
-};
+using Route = std::function<void(const fc::Job&, cudaStream_t)>;
 
-// The same loads and stores with no arithmetic, not even to find rows. Threads past the end repeat the last
-// element: behind a branch, the second load would be left waiting for the first.
-__global__ void move_bytes(const uint2* input, uint4* output, unsigned count) {
-  const unsigned first = min(blockIdx.x * blockDim.x * 2 + threadIdx.x, count - 1);
-  const unsigned second = min(first + blockDim.x, count - 1);
-  const uint2 a = input[first];
-  const uint2 b = input[second];
-  output[first] = make_uint4(a.x, a.y, a.y, a.x);
-  output[second] = make_uint4(b.x, b.y, b.y, b.x);
+size_t bytes_of(PixelFormat format, fc::Size size) { return fc::make_layout(format, size).bytes; }
+
+// The floor for YUV to RGBA: four pixels' bytes from each plane and one 16-byte store, with no arithmetic,
+// not even to find rows. Threads past the end repeat the last element: behind a branch, the second load would
+// be left waiting for the first.
+template <class First, class Chroma, int kChromaPlanes>
+__global__ void move_pixels(const First* first, const Chroma* second, const Chroma* third, uint4* output,
+                            unsigned count) {
+  const auto load = [&](unsigned at) {
+    const uint64_t word = first[at];
+    return make_uint4(word, word >> 32, kChromaPlanes > 0 ? second[at] : 0,
+                      kChromaPlanes > 1 ? third[at] : 0);
+  };
+  const unsigned one = min(blockIdx.x * blockDim.x * 2 + threadIdx.x, count - 1);
+  const unsigned other = min(one + blockDim.x, count - 1);
+  const uint4 a = load(one), b = load(other);
+  output[one] = a;
+  output[other] = b;
 }
 
-void queue_floor(const fc::Job& job, cudaStream_t stream) {
+template <class First, class Chroma, int kChromaPlanes>
+void queue_pixels(const fc::Job& job, cudaStream_t stream) {
   const unsigned count = job.input.size.width * job.input.size.height / 4;
-  move_bytes<<<(count + 511) / 512, 256, 0, stream>>>(reinterpret_cast<const uint2*>(job.input.plane[0]),
-                                                      reinterpret_cast<uint4*>(job.output.plane[0]), count);
+  const auto& plane = job.input.plane;
+  move_pixels<First, Chroma, kChromaPlanes><<<(count + 511) / 512, 256, 0, stream>>>(
+      reinterpret_cast<const First*>(plane[0]), reinterpret_cast<const Chroma*>(plane[1]),
+      reinterpret_cast<const Chroma*>(plane[2]), reinterpret_cast<uint4*>(job.output.plane[0]), count);
   check(cudaGetLastError());
 }
 
-// The floor for host memory: the copy engine brings only the RGBA bytes over the bus.
+void queue_pixel_floor(const fc::Job& job, cudaStream_t stream) {
+  const fc::FormatInfo& format = fc::info_of(job.input.format);
+  const int chroma_bytes = 4 * format.components[1].step >> (format.chroma_shift_x + format.chroma_shift_y);
+  if (format.plane_count == 1) return queue_pixels<uint64_t, uint8_t, 0>(job, stream);
+  if (format.plane_count == 2) {
+    return (chroma_bytes == 4 ? queue_pixels<uint32_t, uint32_t, 1>
+                              : queue_pixels<uint32_t, uint16_t, 1>)(job, stream);
+  }
+  (chroma_bytes == 4   ? queue_pixels<uint32_t, uint32_t, 2>
+   : chroma_bytes == 2 ? queue_pixels<uint32_t, uint16_t, 2>
+                       : queue_pixels<uint32_t, uint8_t, 2>)(job, stream);
+}
+
+// The floor for any other job: the input read once and the output written once, 16 bytes at a time.
+__global__ void move_bytes(const uint4* input, unsigned inputs, uint4* output, unsigned outputs) {
+  const unsigned one = blockIdx.x * blockDim.x * 2 + threadIdx.x, other = one + blockDim.x;
+  const uint4 a = input[min(one, inputs - 1)], b = input[min(other, inputs - 1)];
+  if (one < outputs) output[one] = a;
+  if (other < outputs) output[other] = b;
+  // Random bytes never match, but the compiler must keep the loads.
+  if (a.x == b.y && a.y == b.z && a.z == b.w && a.w == b.x) output[0] = a;
+}
+
+void queue_byte_floor(const fc::Job& job, cudaStream_t stream) {
+  const unsigned inputs = bytes_of(job.input.format, job.input.size) / sizeof(uint4);
+  const unsigned outputs = bytes_of(job.output.format, job.output.size) / sizeof(uint4);
+  move_bytes<<<(std::max(inputs, outputs) + 511) / 512, 256, 0, stream>>>(
+      reinterpret_cast<const uint4*>(job.input.plane[0]), inputs,
+      reinterpret_cast<uint4*>(job.output.plane[0]), outputs);
+  check(cudaGetLastError());
+}
+
+// The floor for host memory: the copy engine brings only the output's bytes over the bus.
 Route download_route(const void* device_bytes) {
-  return {
-      "floor", [device_bytes](const fc::Job& job, cudaStream_t stream) {
-        check(cudaMemcpyAsync(job.output.plane[0], device_bytes,
-                              job.output.stride[0] * job.output.size.height, cudaMemcpyDeviceToHost, stream));
-      }};
+  return [device_bytes](const fc::Job& job, cudaStream_t stream) {
+    check(cudaMemcpyAsync(job.output.plane[0], device_bytes, bytes_of(job.output.format, job.output.size),
+                          cudaMemcpyDeviceToHost, stream));
+  };
 }
 
 void queue_framecast(const fc::Job& job, cudaStream_t stream) { check(fc::cuda::convert(job, stream)); }
 
 #ifdef FRAMECAST_HAVE_NPP
-// NPP's nearest call: it moves the same bytes, but writes BGRA.
-Route npp_route(const cudaDeviceProp& gpu) {
+NppStreamContext npp_context() {
+  cudaDeviceProp gpu{};
+  check(cudaGetDeviceProperties(&gpu, 0));
   NppStreamContext context{};
   context.nMultiProcessorCount = gpu.multiProcessorCount;
   context.nMaxThreadsPerMultiProcessor = gpu.maxThreadsPerMultiProcessor;
@@ -74,60 +117,191 @@ Route npp_route(const cudaDeviceProp& gpu) {
   context.nCudaDevAttrComputeCapabilityMajor = gpu.major;
   context.nCudaDevAttrComputeCapabilityMinor = gpu.minor;
   context.nStreamFlags = cudaStreamNonBlocking;
-  return {"NPP", [context](const fc::Job& job, cudaStream_t stream) mutable {
-            context.hStream = stream;
-            const NppStatus status =
-                nppiCbYCr422ToBGR_8u_C2C4R_Ctx(job.input.plane[0], static_cast<int>(job.input.stride[0]),
-                                               job.output.plane[0], static_cast<int>(job.output.stride[0]),
-                                               {job.input.size.width, job.input.size.height}, 255, context);
-            if (status != NPP_SUCCESS) throw std::runtime_error("NPP status " + std::to_string(status));
-          }};
+  return context;
 }
+
+// NPP's nearest call: it moves the same bytes, though perhaps in another order or with another matrix.
+Route npp_route(const fc::Job& model) {
+  if (!fc::is_plain(model)) return {};
+  const auto wrap = [](auto call) -> Route {
+    return [call, context = npp_context()](const fc::Job& job, cudaStream_t stream) mutable {
+      context.hStream = stream;
+      int steps[fc::kMaxPlanes];
+      std::copy(job.input.stride, job.input.stride + fc::kMaxPlanes, steps);
+      const NppStatus status =
+          call(job.input.plane, steps, job.output.plane[0], static_cast<int>(job.output.stride[0]),
+               NppiSize{job.input.size.width, job.input.size.height}, context);
+      if (status != NPP_SUCCESS) throw std::runtime_error("NPP status " + std::to_string(status));
+    };
+  };
+  const PixelFormat from = model.input.format, to = model.output.format;
+  if (from == PixelFormat::kUyvy && to == PixelFormat::kRgb) {
+    return wrap([](auto in, int* steps, auto... rest) {
+      return nppiCbYCr422ToRGB_8u_C2C3R_Ctx(in[0], steps[0], rest...);
+    });
+  }
+  if (from == PixelFormat::kNv12 && to == PixelFormat::kRgb) {
+    return wrap(
+        [](auto in, int* steps, auto... rest) { return nppiNV12ToRGB_8u_P2C3R_Ctx(in, steps[0], rest...); });
+  }
+  if (to != PixelFormat::kRgba && to != PixelFormat::kBgra) return {};
+  switch (from) {
+    case PixelFormat::kUyvy:
+    case PixelFormat::kYuyv: {
+      const auto call =
+          from == PixelFormat::kUyvy ? nppiCbYCr422ToBGR_8u_C2C4R_Ctx : nppiYCbCr422ToBGR_8u_C2C4R_Ctx;
+      return wrap([call](auto in, int* steps, auto out, int step, auto size, auto context) {
+        return call(in[0], steps[0], out, step, size, 255, context);
+      });
+    }
+    case PixelFormat::kNv21:
+      return wrap([](auto in, int* steps, auto... rest) {
+        return nppiNV21ToRGB_8u_P2C4R_Ctx(in, steps[0], rest...);
+      });
+    case PixelFormat::kI420:
+      return wrap(nppiYUV420ToRGB_8u_P3C4R_Ctx);
+    case PixelFormat::kI422:
+      return wrap(nppiYUV422ToRGB_8u_P3AC4R_Ctx);
+    case PixelFormat::kI444:
+      return wrap([](auto in, int* steps, auto out, int step, auto size, auto context) {
+        return nppiYCbCrToRGB_8u_P3C4R_Ctx(in, steps[0], out, step, size, 255, context);
+      });
+    default:
+      return {};
+  }
+}
+#else
+Route npp_route(const fc::Job& /*model*/) { return {}; }
 #endif
 
-// Random inputs, and an output for each.
+// Random bytes, in slots of any size.
 class Pool {
  public:
-  Pool(size_t input_bytes, bool on_host)
-      : input_bytes_(input_bytes),
-        input_(allocate(input_bytes, on_host)),
-        output_(allocate(2 * input_bytes, on_host)) {
-    std::vector<uint64_t> noise(input_bytes / sizeof(uint64_t));
+  Pool(size_t bytes, bool on_host) : bytes_(bytes), block_(nullptr, on_host ? cudaFreeHost : cudaFree) {
+    void* block = nullptr;
+    check(on_host ? cudaHostAlloc(&block, bytes, cudaHostAllocMapped) : cudaMalloc(&block, bytes));
+    block_.reset(block);
+    std::vector<uint64_t> noise(bytes / sizeof(uint64_t));
     std::generate(noise.begin(), noise.end(), std::mt19937_64(1));
-    check(cudaMemcpy(input_.get(), noise.data(), input_bytes, cudaMemcpyDefault));
+    check(cudaMemcpy(block, noise.data(), bytes, cudaMemcpyDefault));
     check(cudaDeviceSynchronize());
   }
 
-  const void* input() const { return input_.get(); }
-
-  std::vector<fc::Job> jobs(const fc::ImageLayout& from) const {
-    const fc::ImageLayout to = fc::make_layout(fc::PixelFormat::kRgba, from.size);
-    const size_t slot_bytes = (from.bytes + 4095) / 4096 * 4096;
-    std::vector<fc::Job> result;
-    for (size_t at = 0; at + slot_bytes <= input_bytes_; at += slot_bytes) {
-      result.push_back({fc::const_view_of(from, static_cast<uint8_t*>(input_.get()) + at),
-                        {fc::Matrix::kBt709, fc::Range::kLimited},
-                        fc::view_of(to, static_cast<uint8_t*>(output_.get()) + 2 * at)});
-    }
-    return result;
+  uint8_t* data() const { return static_cast<uint8_t*>(block_.get()); }
+  size_t slots(const fc::ImageLayout& layout) const { return bytes_ / slot_bytes(layout); }
+  uint8_t* slot(const fc::ImageLayout& layout, size_t index) const {
+    return data() + index * slot_bytes(layout);
   }
 
  private:
-  static Owned<void*> allocate(size_t bytes, bool on_host) {
-    void* block = nullptr;
-    check(on_host ? cudaHostAlloc(&block, bytes, cudaHostAllocMapped) : cudaMalloc(&block, bytes));
-    return {block, on_host ? cudaFreeHost : cudaFree};
-  }
+  static size_t slot_bytes(const fc::ImageLayout& layout) { return (layout.bytes + 4095) / 4096 * 4096; }
 
-  size_t input_bytes_;
-  Owned<void*> input_, output_;
+  size_t bytes_;
+  Owned<void*> block_;
 };
+
+struct Case {
+  std::string name;
+  fc::ImageLayout from, to;
+  fc::Geometry geometry;
+  fc::Deinterlace deinterlace;
+};
+
+constexpr fc::Size kPal{720, 576}, kFullHd{1920, 1080};
+
+Case plain(PixelFormat from, PixelFormat to, fc::Size size = kFullHd, size_t stride = 0) {
+  const std::string name = to_string(size) + " " + name_of(from) + " to " + name_of(to);
+  return {stride == 0 ? name : name + ", stride " + std::to_string(stride), make_layout(from, size, stride),
+          make_layout(to, size), fc::whole_picture(size), fc::Deinterlace::kNone};
+}
+
+// From 1080p, to the middle of an output of `size`.
+Case reshaped(const char* how, PixelFormat from, PixelFormat to, fc::Size size, fc::Size target,
+              fc::Orientation orientation = {}) {
+  Case c = plain(from, to);
+  c.name += ", " + to_string(size) + how;
+  c.to = make_layout(to, size);
+  c.geometry.orientation = orientation;
+  c.geometry.target = {(size.width - target.width) / 2, (size.height - target.height) / 2, target.width,
+                       target.height};
+  return c;
+}
+
+Case interlaced(const char* how, fc::Deinterlace mode) {
+  Case c = plain(PixelFormat::kUyvy, PixelFormat::kRgba, kPal);
+  c.name += how;
+  c.deinterlace = mode;
+  return c;
+}
+
+std::vector<Case> size_cases() {
+  const auto uyvy = [](fc::Size size, size_t stride) {
+    return plain(PixelFormat::kUyvy, PixelFormat::kRgba, size, stride);
+  };
+  // 1366 is no multiple of 4, so it is read a pixel at a time.
+  return {uyvy(kPal, 0),        uyvy(kPal, 1472), uyvy({1280, 720}, 0),
+          uyvy({1366, 768}, 0), uyvy(kFullHd, 0), uyvy({3840, 2160}, 0)};
+}
+
+std::vector<Case> input_cases() {
+  std::vector<Case> cases;
+  for (const fc::FormatInfo& format : fc::kFormats) {
+    if (!format.input || format.model != fc::ColourModel::kYuv) continue;
+    for (const PixelFormat to : {PixelFormat::kRgba, PixelFormat::kBgra})
+      cases.push_back(plain(format.format, to));
+  }
+  return cases;
+}
+
+std::vector<Case> output_cases() {
+  std::vector<Case> cases;
+  for (const fc::FormatInfo& format : fc::kFormats) {
+    const bool shown_already = format.format == PixelFormat::kRgba || format.format == PixelFormat::kBgra;
+    if (format.output && !shown_already) cases.push_back(plain(PixelFormat::kUyvy, format.format));
+  }
+  cases.push_back(plain(PixelFormat::kNv12, PixelFormat::kRgb));
+  cases.push_back(plain(PixelFormat::kRgb, PixelFormat::kRgba));
+  return cases;
+}
+
+std::vector<Case> reshaping_cases() {
+  const PixelFormat uyvy = PixelFormat::kUyvy, f16 = PixelFormat::kRgbPlanarF16;
+  return {reshaped(" letterbox", uyvy, f16, {640, 640}, {640, 360}),
+          reshaped(" letterbox", PixelFormat::kNv12, f16, {640, 640}, {640, 360}),
+          reshaped(" letterbox", uyvy, f16, {416, 416}, {416, 234}),
+          reshaped("", uyvy, PixelFormat::kRgbPlanarF32, {224, 224}, {224, 224}),
+          reshaped("", uyvy, PixelFormat::kBgr, {1280, 720}, {1280, 720}),
+          reshaped("", uyvy, PixelFormat::kNv12, {1280, 720}, {1280, 720}),
+          reshaped("", uyvy, PixelFormat::kGray, {32, 18}, {32, 18}),
+          reshaped("", uyvy, PixelFormat::kRgba, {3840, 2160}, {3840, 2160}),
+          reshaped(" rotate 180", uyvy, PixelFormat::kRgba, kFullHd, kFullHd, {true, true, false}),
+          reshaped(" rotate 90", uyvy, PixelFormat::kRgba, {1080, 1920}, {1080, 1920}, {false, true, true}),
+          interlaced(", bob", fc::Deinterlace::kBob),
+          interlaced(", adaptive", fc::Deinterlace::kAdaptive)};
+}
+
+std::vector<fc::Job> make_jobs(const Case& c, const Pool& inputs, const Pool& outputs) {
+  const size_t count = std::min(inputs.slots(c.from), outputs.slots(c.to));
+  const auto input = [&](size_t n) { return fc::const_view_of(c.from, inputs.slot(c.from, n % count)); };
+  std::vector<fc::Job> jobs;
+  for (size_t n = 0; n < count; ++n) {
+    jobs.push_back({input(n),
+                    {fc::Matrix::kBt709, fc::Range::kLimited},
+                    fc::view_of(c.to, outputs.slot(c.to, n)),
+                    c.geometry,
+                    {c.deinterlace, 0, input(n + count / 2)},  // far enough away to have left the cache
+                    {114, 114, 114},
+                    {0.485F, 0.456F, 0.406F},
+                    {0.229F, 0.224F, 0.225F}});
+  }
+  return jobs;
+}
 
 // Replaying a graph keeps the cost of launching out of the figures.
 Owned<cudaGraphExec_t> record(const Route& route, const std::vector<fc::Job>& jobs, cudaStream_t stream) {
-  route.queue(jobs[0], stream);  // loads the code, which a capture may not do
+  route(jobs[0], stream);  // loads the code, which a capture may not do
   check(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
-  for (const fc::Job& job : jobs) route.queue(job, stream);
+  for (const fc::Job& job : jobs) route(job, stream);
   cudaGraph_t graph = nullptr;
   check(cudaStreamEndCapture(stream, &graph));
   const Owned<cudaGraph_t> owner(graph, cudaGraphDestroy);
@@ -176,24 +350,21 @@ std::vector<double> measure(const std::vector<Route>& routes, const std::vector<
   return medians;
 }
 
-// The routes are the floor, framecast and then any peers.
-void print_table(const char* title, const Pool& pool, const std::vector<Route>& routes) {
-  std::printf("\n%s, microseconds a frame\n%-10s %7s", title, "size", "stride");
-  for (const Route& route : routes) std::printf(" %10s", route.name);
-  std::printf("  framecast/floor%s\n", routes.size() > 2 ? "  NPP/framecast" : "");
-
-  const auto uyvy = [](fc::Size size, size_t stride) {
-    return make_layout(fc::PixelFormat::kUyvy, size, stride);
-  };
-  // 1366 is no multiple of 4, so it takes the general path.
-  for (const fc::ImageLayout& layout : {uyvy({720, 576}, 0), uyvy({720, 576}, 1472), uyvy({1280, 720}, 0),
-                                        uyvy({1366, 768}, 0), uyvy({1920, 1080}, 0), uyvy({3840, 2160}, 0)}) {
-    const std::vector<double> us = measure(routes, pool.jobs(layout));
-    std::printf("%-10s %7zu", to_string(layout.size).c_str(), layout.stride[0]);
-    for (const double time : us) std::printf(" %10.2f", time);
-    std::printf(" %16.3f", us[1] / us[0]);
-    if (routes.size() > 2) std::printf(" %14.2f", us[2] / us[1]);
-    std::printf("\n");
+void print_table(const char* title, const std::vector<Case>& cases, const Pool& inputs, const Pool& outputs,
+                 const Route& floor) {
+  std::printf("\n%-56s %8s %9s %8s %15s %13s\n", title, "floor", "framecast", "NPP", "framecast/floor",
+              "NPP/framecast");
+  for (const Case& c : cases) {
+    const std::vector<fc::Job> jobs = make_jobs(c, inputs, outputs);
+    std::vector<Route> routes = {floor, queue_framecast};
+    if (const Route npp = npp_route(jobs[0])) routes.push_back(npp);
+    const std::vector<double> us = measure(routes, jobs);
+    std::printf("%-56s %8.2f %9.2f ", c.name.c_str(), us[0], us[1]);
+    if (us.size() > 2) {
+      std::printf("%8.2f %15.3f %13.2f\n", us[2], us[1] / us[0], us[2] / us[1]);
+    } else {
+      std::printf("%8s %15.3f\n", "", us[1] / us[0]);
+    }
   }
 }
 
@@ -202,18 +373,22 @@ void print_table(const char* title, const Pool& pool, const std::vector<Route>& 
 int main() try {
   cudaDeviceProp gpu{};
   check(cudaGetDeviceProperties(&gpu, 0));
-  std::printf("%s, CUDA %d.%d\n", gpu.name, CUDART_VERSION / 1000, CUDART_VERSION % 1000 / 10);
-
-  std::vector<Route> routes = {{"floor", queue_floor}, {"framecast", queue_framecast}};
-#ifdef FRAMECAST_HAVE_NPP
-  routes.push_back(npp_route(gpu));
-#else
+  std::printf("%s, CUDA %d.%d; microseconds a frame\n", gpu.name, CUDART_VERSION / 1000,
+              CUDART_VERSION % 1000 / 10);
+#ifndef FRAMECAST_HAVE_NPP
   std::printf("Built without NPP.\n");
 #endif
-  const Pool device(kDeviceInputBytes, false);
-  print_table("Device memory", device, routes);
-  routes[0] = download_route(device.input());
-  print_table("Pinned host memory", Pool(kHostInputBytes, true), routes);
+  const Pool inputs(kDeviceBytes, false), outputs(2 * kDeviceBytes, false);
+  print_table("Device memory: sizes", size_cases(), inputs, outputs, queue_pixel_floor);
+  print_table("Device memory: inputs", input_cases(), inputs, outputs, queue_pixel_floor);
+  print_table("Device memory: outputs", output_cases(), inputs, outputs, queue_byte_floor);
+  print_table("Device memory: reshaping", reshaping_cases(), inputs, outputs, queue_byte_floor);
+
+  const Pool host_inputs(kHostBytes, true), host_outputs(2 * kHostBytes, true);
+  const Route download = download_route(inputs.data());
+  print_table("Host to host: sizes", size_cases(), host_inputs, host_outputs, download);
+  print_table("Host to host: outputs", output_cases(), host_inputs, host_outputs, download);
+  print_table("Device to host: reshaping", reshaping_cases(), inputs, host_outputs, download);
 } catch (const std::exception& error) {
   std::fprintf(stderr, "gpu_bench: %s\n", error.what());
   return 1;

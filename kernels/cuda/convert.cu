@@ -1,80 +1,23 @@
-// The one kernel skeleton, and the choice of its reader and writer.
+// The choice of a kernel and its grid.
 #include <algorithm>
+#include <utility>
 
-#include "core/limits.hpp"
-#include "kernels/cuda/access.cuh"
 #include "kernels/cuda/convert.hpp"
-#include "kernels/dispatch.hpp"
+#include "kernels/cuda/direct_kernel.cuh"
+#include "kernels/cuda/sources.cuh"
+#include "kernels/cuda/tile_kernel.cuh"
 
 namespace fc {
 namespace cuda {
 namespace {
 
-constexpr unsigned kBlockThreads = 256;
-constexpr unsigned kGroupsPerThread = 2;
-constexpr unsigned kTileGroups = kBlockThreads * kGroupsPerThread;
-
 // A full grid would read a whole frame over the bus and only then write it. A small one that walks down
 // the picture keeps both directions busy, and leaves most of the GPU to other work.
 constexpr unsigned kBusBlocks = 32;
+constexpr int kBusTiles = 256;
 
-// Groups are numbered straight through the picture, so a warp's accesses are contiguous and no lane idles
-// at the end of a row, whatever the width.
-class GroupGrid {
- public:
-  GroupGrid(unsigned per_row, unsigned rows)
-      : per_row_(per_row), count_(per_row * rows), reciprocal_((uint64_t{1} << kShift) / per_row + 1) {}
-
-  __host__ __device__ unsigned count() const { return count_; }
-  // The GPU has no integer divider.
-  __device__ unsigned row(unsigned group) const {
-    return static_cast<unsigned>(group * reciprocal_ >> kShift);
-  }
-  __device__ unsigned column(unsigned group) const { return group - row(group) * per_row_; }
-
- private:
-  static constexpr int kShift = 44;
-  static_assert(uint64_t{kMaxSide} * kMaxSide * kMaxSide <= uint64_t{1} << kShift,
-                "row() is exact only while group * per_row < 2^kShift");
-
-  unsigned per_row_, count_;
-  uint64_t reciprocal_;
-};
-
-template <class Reader, class Writer>
-__device__ __forceinline__ void convert_tile(const Reader& reader, const Writer& writer, const YuvToRgb& k,
-                                             const GroupGrid& grid, unsigned first) {
-  // Threads past the end load the last group again, which keeps the loads free of branches.
-  typename Reader::Group loaded[kGroupsPerThread];
-  unsigned x[kGroupsPerThread], y[kGroupsPerThread];
-#pragma unroll
-  for (unsigned n = 0; n < kGroupsPerThread; ++n) {
-    const unsigned group = min(first + n * kBlockThreads, grid.count() - 1);
-    x[n] = grid.column(group) * Reader::kPixels;
-    y[n] = grid.row(group);
-    loaded[n] = reader.load(x[n], y[n]);
-  }
-
-#pragma unroll
-  for (unsigned n = 0; n < kGroupsPerThread; ++n) {
-    Rgb pixels[Reader::kPixels];
-#pragma unroll
-    for (int i = 0; i < Reader::kPixels; ++i) pixels[i] = to_rgb(Reader::pixel(loaded[n], i), k);
-    if (first + n * kBlockThreads < grid.count()) writer.store(x[n], y[n], pixels);
-  }
-}
-
-// With kWalk, the grid may have fewer blocks than the picture has tiles.
-template <class Reader, class Writer, bool kWalk>
-__global__ void __launch_bounds__(kBlockThreads)
-    convert_tiles(const GroupGrid grid, const Reader reader, const Writer writer, const YuvToRgb k) {
-  unsigned tile_start = blockIdx.x * kTileGroups;
-#pragma unroll 1
-  do {
-    convert_tile(reader, writer, k, grid, tile_start + threadIdx.x);
-    tile_start += gridDim.x * kTileGroups;
-  } while (kWalk && tile_start < grid.count());
-}
+// Tiles shrink until there are this many, to fill a large GPU.
+constexpr int kEnoughTiles = 768;
 
 // Whether this is host memory and the GPU a discrete one. Only speed depends on the answer.
 bool across_bus(const void* pointer) {
@@ -85,45 +28,109 @@ bool across_bus(const void* pointer) {
          integrated == 0;
 }
 
-template <class Reader, class Writer>
-cudaError_t launch(const Job& job, cudaStream_t stream) {
-  Reader reader{job.input};
-  Writer writer{job.output};
-  GroupGrid grid(job.output.size.width / Reader::kPixels, job.output.size.height);
-  YuvToRgb k = yuv_to_rgb(job.colour);
-  unsigned blocks = (grid.count() + kTileGroups - 1) / kTileGroups;
-  auto* kernel = convert_tiles<Reader, Writer, false>;
-  if (across_bus(job.input.plane[0]) && across_bus(job.output.plane[0])) {
-    kernel = convert_tiles<Reader, Writer, true>;
-    // Smaller groups need more blocks to keep as many bytes in flight.
-    blocks = std::min(blocks, kBusBlocks * kVectorPixels / Reader::kPixels);
-  }
-  // Unlike <<<>>> with cudaGetLastError, this cannot report an earlier call's failure as its own.
-  void* arguments[] = {&grid, &reader, &writer, &k};
-  // Older toolkits have no overload that takes a function pointer.
-  const auto* entry = reinterpret_cast<const void*>(kernel);
-  return cudaLaunchKernel(entry, dim3(blocks), dim3(kBlockThreads), arguments, 0, stream);
+bool crosses_bus_twice(const Job& job) {
+  return across_bus(job.input.plane[0]) && across_bus(job.output.plane[0]);
 }
 
-template <PixelFormat kInput, PixelFormat kOutput>
-cudaError_t launch_best(const Job& job, cudaStream_t stream) {
-  if (job.output.size.width % kVectorPixels == 0 && VectorReader<kInput>::fits(job.input) &&
-      VectorWriter<kOutput>::fits(job.output)) {
-    return launch<VectorReader<kInput>, VectorWriter<kOutput>>(job, stream);
+// Unlike <<<>>> with cudaGetLastError, this cannot report an earlier call's failure as its own.
+template <class... Arguments>
+cudaError_t launch(void (*kernel)(Arguments...), dim3 blocks, unsigned threads, cudaStream_t stream,
+                   Arguments... arguments) {
+  void* pointers[] = {&arguments...};
+  // Older toolkits have no overload that takes a function pointer.
+  return cudaLaunchKernel(reinterpret_cast<const void*>(kernel), blocks, dim3(threads), pointers, 0, stream);
+}
+
+// Offers a plain job to the direct kernel, one reader after another.
+class DirectLaunch {
+ public:
+  DirectLaunch(const Job& job, cudaStream_t stream)
+      : job_(job), stream_(stream), format_(info_of(job.input.format)), k_(yuv_to_rgb(job.colour)) {
+    // Blue is to Cb as red is to Cr, so BGRA is RGBA with both pairs exchanged.
+    if (job.output.format == PixelFormat::kBgra) {
+      std::swap(format_.components[1], format_.components[2]);
+      std::swap(k_.r_cr, k_.b_cb);
+      std::swap(k_.g_cr, k_.g_cb);
+      std::swap(k_.r_bias, k_.b_bias);
+    }
   }
-  return launch<GeneralReader<kInput>, GeneralWriter<kOutput>>(job, stream);
+
+  template <class Reader>
+  bool with(cudaError_t& result) const {
+    const Reader reader(job_.input, format_);
+    const OutputPlane output = plane_of(job_.output, 0);
+    const Size size = job_.output.size;
+    if (!reader.fits(format_) || size.width % Reader::kPixels != 0 || !output.aligned_to(4 * Reader::kPixels))
+      return false;
+
+    const GroupGrid grid(size.width / Reader::kPixels, size.height);
+    unsigned blocks = (grid.count() + kGroupsPerBlock - 1) / kGroupsPerBlock;
+    auto* kernel = convert_directly<Reader, false>;
+    if (crosses_bus_twice(job_)) {
+      kernel = convert_directly<Reader, true>;
+      // Smaller groups need more blocks to keep as many bytes in flight.
+      blocks = std::min(blocks, kBusBlocks * kVectorPixels / Reader::kPixels);
+    }
+    result = launch(kernel, blocks, kDirectThreads, stream_, grid, reader, output, k_);
+    return true;
+  }
+
+ private:
+  const Job& job_;
+  cudaStream_t stream_;
+  FormatInfo format_;
+  YuvToRgb k_;
+};
+
+bool launch_directly(const Job& job, cudaStream_t stream, cudaError_t& result) {
+  if (!is_plain(job) || info_of(job.input.format).model != ColourModel::kYuv) return false;
+  if (job.output.format != PixelFormat::kRgba && job.output.format != PixelFormat::kBgra) return false;
+  const DirectLaunch direct(job, stream);
+  return direct.with<PackedReader>(result) || direct.with<SemiPlanarReader>(result) ||
+         direct.with<PlanarReader<uint16_t>>(result) || direct.with<PlanarReader<uint32_t>>(result) ||
+         direct.with<SinglePixelReader>(result);
+}
+
+template <class Source, class Sampler>
+cudaError_t launch_tiles(const Job& job, const Plan& plan, cudaStream_t stream) {
+  const Sampler sampler(plan);
+  Tiling t{plan.output_size, plan.target, kTileWidthBits, kTileHeightBits, plan.transpose};
+  const auto columns = [&] { return shift_rounding_up(t.output.width, t.width_bits); };
+  const auto rows = [&] { return shift_rounding_up(t.output.height, t.height_bits); };
+  // Height goes first, because long rows make the best stores. nv12 needs two rows.
+  while (columns() * rows() < kEnoughTiles &&
+         t.width_bits + t.height_bits + sampler.lane_bits() > kTileThreadBits) {
+    --(t.height_bits > 1 ? t.height_bits : t.width_bits);
+  }
+  dim3 blocks(columns(), rows());
+  if (crosses_bus_twice(job)) blocks.y = std::min(rows(), std::max(kBusTiles / columns(), 1));
+  return launch(convert_tiles<Source, Sampler>, blocks, kTileThreads, stream, t, Source(plan), sampler,
+                TileWriter(job.output, plan));
+}
+
+template <class Source>
+cudaError_t launch_tiles_from(const Job& job, const Plan& plan, cudaStream_t stream) {
+  return plan.scaled ? launch_tiles<Source, ScaleSampler>(job, plan, stream)
+                     : launch_tiles<Source, CopySampler>(job, plan, stream);
+}
+
+template <class Byte>
+bool strides_fit(const BasicImage<Byte>& image) {
+  return *std::max_element(image.stride, image.stride + info_of(image.format).plane_count) <= UINT32_MAX;
 }
 
 }  // namespace
 
 cudaError_t convert(const Job& job, cudaStream_t stream) {
-  cudaError_t result = cudaErrorInvalidValue;
-  const Size size = job.output.size;
-  if (size.width < 1 || size.height < 1 || size.width > kMaxSide || size.height > kMaxSide) return result;
-  with_formats(job, [&](auto input, auto output) {
-    result = launch_best<decltype(input)::value, decltype(output)::value>(job, stream);
-  });
-  return result;
+  if (!is_valid(job) || !strides_fit(job.input) || !strides_fit(job.fields.previous) ||
+      !strides_fit(job.output)) {
+    return cudaErrorInvalidValue;
+  }
+  cudaError_t result = cudaSuccess;
+  if (launch_directly(job, stream, result)) return result;
+  const Plan plan = make_plan(job);
+  return plan.deinterlace >= Deinterlace::kBob ? launch_tiles_from<FieldSource>(job, plan, stream)
+                                               : launch_tiles_from<WholeSource>(job, plan, stream);
 }
 
 }  // namespace cuda

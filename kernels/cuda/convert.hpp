@@ -9,6 +9,7 @@ namespace fc {
 namespace cuda {
 
 // Queues the job, whose pointers are the device's, on `stream`. Never allocates or synchronises.
+// An invalid job, or a stride of 4 GiB or more, gives cudaErrorInvalidValue.
 cudaError_t convert(const Job& job, cudaStream_t stream);
 
 }  // namespace cuda

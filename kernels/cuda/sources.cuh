@@ -1,0 +1,71 @@
+// Sources give the three samples of any pixel of the deinterlaced input, as sample_at in plan.hpp does.
+// What depends on the row alone is worked out once, by `row`.
+#pragma once
+
+#include "kernels/cuda/planes.cuh"
+#include "kernels/plan.hpp"
+
+namespace fc {
+namespace cuda {
+
+// Progressive or woven.
+class WholeSource {
+ public:
+  using Row = Samples::Row;
+
+  explicit WholeSource(const Plan& plan)
+      : samples_(plan.input),
+        height_(plan.input_size.height),
+        interlaced_(plan.deinterlace != Deinterlace::kNone) {}
+
+  __device__ Row row(int y) const {
+    return samples_.row(y, plane_row(y, samples_.shift_y, interlaced_, height_));
+  }
+  __device__ int3 at(int x, const Row& row) const { return samples_.at(x, row); }
+
+ private:
+  Samples samples_;
+  int height_;
+  bool interlaced_;
+};
+
+// Bob or adaptive.
+class FieldSource {
+ public:
+  using Row = int;
+
+  explicit FieldSource(const Plan& plan)
+      : now_(plan.input),
+        before_(plan.previous),
+        height_(plan.input_size.height),
+        shown_(plan.shown),
+        adaptive_(plan.deinterlace == Deinterlace::kAdaptive) {}
+
+  __device__ Row row(int y) const { return y; }
+  __device__ int3 at(int x, Row y) const {
+    if ((y & 1) == shown_) return read(now_, x, y);
+    const int up = row_above(y), down = row_below(y, height_);
+    const int3 above = read(now_, x, up), below = read(now_, x, down);
+    if (!adaptive_) return make_int3(bob(above.x, below.x), bob(above.y, below.y), bob(above.z, below.z));
+    const int3 woven = read(now_, x, y);
+    const int3 a = read(before_, x, up), w = read(before_, x, y), b = read(before_, x, down);
+    return make_int3(adapt(column(above.x, woven.x, below.x), column(a.x, w.x, b.x)),
+                     adapt(column(above.y, woven.y, below.y), column(a.y, w.y, b.y)),
+                     adapt(column(above.z, woven.z, below.z), column(a.z, w.z, b.z)));
+  }
+
+ private:
+  static __device__ Column column(uint8_t above, uint8_t woven, uint8_t below) {
+    return {above, woven, below};
+  }
+  __device__ int3 read(const Samples& samples, int x, int y) const {
+    return samples.at(x, samples.row(y, plane_row(y, now_.shift_y, true, height_)));
+  }
+
+  Samples now_, before_;
+  int height_, shown_;
+  bool adaptive_;
+};
+
+}  // namespace cuda
+}  // namespace fc
