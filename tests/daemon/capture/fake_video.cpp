@@ -75,7 +75,8 @@ FakeState FakeCamera::state() const {
 int FakeCamera::ioctl(unsigned long request, void* argument) {
   if (state_.unplugged) return ENODEV;
   if (state_.errors.count(request) != 0) return state_.errors[request];
-  const int error = describe(request, argument);
+  int error = describe(request, argument);
+  if (error == ENOTTY && state_.standard != 0) error = grabber(request, argument);
   return error == ENOTTY ? stream(request, argument) : error;
 }
 
@@ -87,13 +88,14 @@ void FakeCamera::set_format(v4l2_pix_format& pix) {
   const auto found = std::find_if(state_.modes.begin(), state_.modes.end(), asked);
   FakeMode mode = state_.always_grants.value_or(found == state_.modes.end() ? state_.modes.front() : *found);
   mode.size = state_.hdmi.value_or(mode.size);
+  if (state_.standard != 0) mode.size = {720, (state_.standard & V4L2_STD_525_60) ? 480 : 576};
   const auto preferred = state_.controls.find(kTegraPreferredStride);
   const bool overridden = preferred != state_.controls.end() && preferred->second != 0;
   v4l2_pix_format& format = state_.format;
   format.pixelformat = mode.fourcc;
-  format.field = V4L2_FIELD_NONE;
+  format.field = state_.field.value_or(std::max<uint32_t>(pix.field, V4L2_FIELD_NONE));
   format.width = mode.size.width;
-  format.height = mode.size.height;
+  format.height = mode.size.height / (format.field == V4L2_FIELD_ALTERNATE ? 2 : 1);
   format.bytesperline =
       std::max<uint32_t>(overridden ? preferred->second : pix.bytesperline, 2 * format.width);
   format.sizeimage = format.bytesperline * format.height + state_.spare_bytes;
@@ -174,10 +176,44 @@ int FakeCamera::describe(unsigned long request, void* argument) {
       return state_.hdmi_error;
     case VIDIOC_S_DV_TIMINGS:
       return state_.streaming ? EBUSY : 0;
+    case VIDIOC_CROPCAP:
+      as<v4l2_cropcap>(argument).pixelaspect = state_.pixel_aspect;
+      return 0;
     case VIDIOC_SUBSCRIBE_EVENT:
+      state_.watched_input = as<v4l2_event_subscription>(argument).id;
       return state_.has_events ? 0 : ENOTTY;
     case VIDIOC_DQEVENT:
       return std::exchange(state_.event_pending, false) ? 0 : ENOENT;
+    default:
+      return ENOTTY;
+  }
+}
+
+int FakeCamera::grabber(unsigned long request, void* argument) {
+  switch (request) {
+    case VIDIOC_ENUMINPUT: {
+      auto& entry = as<v4l2_input>(argument);
+      put_text(entry.name, entry.index == 0 ? "Composite" : "S-Video");
+      entry.capabilities = V4L2_IN_CAP_STD;
+      return entry.index < 2 ? 0 : EINVAL;
+    }
+    case VIDIOC_G_INPUT:
+      as<uint32_t>(argument) = state_.input;
+      return 0;
+    case VIDIOC_S_INPUT:
+      if (as<uint32_t>(argument) >= 2) return EINVAL;
+      state_.input = as<uint32_t>(argument);
+      state_.standard = V4L2_STD_NTSC;  // each input has its own
+      return 0;
+    case VIDIOC_G_STD:
+      as<v4l2_std_id>(argument) = state_.standard;
+      return 0;
+    case VIDIOC_S_STD:
+      state_.standard = as<v4l2_std_id>(argument);
+      return 0;
+    case VIDIOC_QUERYSTD:
+      as<v4l2_std_id>(argument) = state_.detected;
+      return 0;
     default:
       return ENOTTY;
   }
@@ -248,6 +284,10 @@ void FakeCamera::fill(const Shot& shot) {
   next_sequence_ = buffer.sequence + 1;
   buffer.flags = shot.flags | V4L2_BUF_FLAG_TIMESTAMP_MONOTONIC;
   buffer.bytesused = static_cast<uint32_t>(shot.filled * format.bytesperline * format.height);
+  buffer.field = shot.field;
+  if (!shot.bytes.empty()) {
+    buffer.bytesused = shot.bytes.copy(reinterpret_cast<char*>(bytes), format.sizeimage);
+  }
   done_.push_back(buffer);
 }
 

@@ -20,6 +20,8 @@ struct Shot {
   double filled = 1;                 // bytesused, as a share of a picture
   std::optional<uint32_t> sequence;  // default: one more than the last
   std::optional<int64_t> stamp_ns;   // default: now, on CLOCK_MONOTONIC
+  uint32_t field = V4L2_FIELD_NONE;
+  std::string bytes;  // if not empty, these instead of the picture
 };
 
 struct FakeMode {
@@ -36,6 +38,13 @@ struct FakeState {
   v4l2_fract interval = {1, 60};  // 0/0 stays so
   uint32_t spare_bytes = 0;       // in each buffer, after the picture
   bool has_userptr = true, has_events = true;
+
+  std::optional<uint32_t> field;  // the only layout that it grants; default: any, and none unless asked
+  v4l2_fract pixel_aspect = {0, 0};
+
+  // A grabber has two inputs, and its standard sets its size.
+  v4l2_std_id standard = 0, detected = V4L2_STD_ALL;
+  uint32_t input = 0, watched_input = 0;
 
   std::optional<Size> hdmi;  // the signal, if this is an HDMI receiver
   int hdmi_error = 0;        // from QUERY_DV_TIMINGS
@@ -76,6 +85,7 @@ class FakeCamera {
   friend class FakeVideo;
   int ioctl(unsigned long request, void* argument);
   int describe(unsigned long request, void* argument);
+  int grabber(unsigned long request, void* argument);
   int stream(unsigned long request, void* argument);
   void set_format(v4l2_pix_format& pix);
   void fill(const Shot& shot);

@@ -30,7 +30,7 @@ TEST_F(Recovery, DamagedAndShortBuffersAreDroppedCountedAndRequeuedButALongOneIs
     EXPECT_EQ(frame.skipped(), 0);
   }
   EXPECT_EQ(rig->camera("cam").at("dropped"),
-            Json::parse(R"({"driver":0,"late":0,"damaged":6,"short":3,"signal":0})"));
+            Json::parse(R"({"driver":0,"late":0,"damaged":6,"short":3,"signal":0,"corrupt":0,"field":0})"));
 }
 
 TEST_F(Recovery, OfSeveralWaitingBuffersTheNewestGoodOneWins) {
