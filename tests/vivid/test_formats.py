@@ -20,7 +20,7 @@ FORMATS = [
     "bgr",
     "gray",
 ]
-GRAY_BARS = [255, 226, 179, 150, 105, 76, 29, 0]
+GRAY_BARS = [255, 237, 201, 182, 73, 54, 18, 0]  # vivid weighs its gray by BT.709
 
 
 @pytest.fixture
