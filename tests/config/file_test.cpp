@@ -247,13 +247,14 @@ TEST(Examples, AllLoad) {
 TEST(Examples, ThoseOfTheReferenceLoad) {
   std::stringstream page;
   page << std::ifstream(FRAMECAST_SOURCE_DIR "/docs/configuration.md").rdbuf();
+  page << std::ifstream(FRAMECAST_SOURCE_DIR "/docs/formats.md").rdbuf();
   const std::string text = page.str(), fence = "```yaml\n";
   int count = 0;
   for (size_t at = 0; (at = text.find(fence, at)) != std::string::npos; ++count) {
     at += fence.size();
     EXPECT_EQ(error_in(text.substr(at, text.find("```", at) - at)), "accepted");
   }
-  EXPECT_GE(count, 2);
+  EXPECT_GE(count, 3);
 }
 
 }  // namespace

@@ -3,13 +3,12 @@
 import csv
 import os
 import re
-import shutil
 import signal
 
 import numpy as np
 import pytest
 
-from support.machine import need, wait_for
+from support.machine import wait_for
 from support.pictures import distance, noise, save_clip, to_rgba
 from support.programs import FRAMECAST, FRAMECASTD, SAMPLE
 
@@ -28,12 +27,6 @@ CAMERAS = """
 def daemon(machine, start_daemon):
     save_clip(machine.folder / "clip.uyvy", CLIP)
     return start_daemon(CAMERAS)
-
-
-@pytest.fixture
-def ffmpeg(machine):
-    need(shutil.which("ffmpeg") is not None, "ffmpeg", "it is not installed")
-    return lambda arguments: machine.run("ffmpeg", "-nostdin", "-v", "error", *arguments.split())
 
 
 def read_times(path):

@@ -11,6 +11,7 @@ import signal
 from contextlib import suppress
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from support.machine import PATIENCE, need
@@ -123,3 +124,57 @@ def test_short_run_with_padded_rows_equals_the_cpu(machine, start_daemon, io):
     # A sanitizer makes the daemon miss frames, so only the bytes are judged.
     for counts in seen.values():
         assert (counts["frames"], counts["wrong"], counts["miscounted"]) == (60, 0, 0)
+
+
+def test_outputs_of_every_kind_equal_the_cpu(machine, start_daemon):
+    clip = noise(CLIP_FRAMES, 322, 40)
+    clip[:, :, :320] = clip[0, :, :320]  # half of it still, for both branches of adaptive deinterlacing
+    save_clip(machine.folder / "clip.uyvy", clip)
+    yaml = """
+x-camera: &camera
+  file: clip.uyvy
+  format: uyvy
+  size: 322x40
+  fps: 30
+  outputs:
+    raw: {format: raw}
+    nv12: {format: nv12}
+    turned: {format: bgr, crop: [1, 3, 301, 30], flip: horizontal, rotate: 90}
+    small: {format: gray, size: 100x17}
+    net: {format: rgb_planar_f16, size: 64x64, fit: letterbox, pad: 114, mean: 0.5, std: 0.25}
+cameras:
+  plain: *camera
+  tape: {<<: *camera, field: interlaced_tb, deinterlace: adaptive}
+"""
+    # In steps of an 8-bit value. Half precision adds a little.
+    tolerances = {"raw": 0, "nv12": 0, "turned": 0, "small": 1, "net": 1.2}
+    streams = [(camera, output) for camera in ("plain", "tape") for output in tolerances]
+
+    def pictures(daemon):
+        """Each picture of each stream. An adaptive one also depends on the frame before it."""
+        probes = {
+            stream: daemon.subscribe("/".join(stream), mode="ordered", backlog=64) for stream in streams
+        }
+        found = {}
+        for stream, probe in probes.items():
+            while sum(key[0] == stream for key in found) < CLIP_FRAMES:
+                before, frame = probe.take(2)
+                if frame.driver_sequence == before.driver_sequence + 1:
+                    found[stream, frame.driver_sequence % CLIP_FRAMES] = frame.data
+        return found
+
+    def steps(output, data):
+        if output == "net":
+            return np.frombuffer(data, np.float16).astype(float) * 0.25 * 255
+        return np.frombuffer(data, np.uint8).astype(float)
+
+    daemon = start_daemon("backend: cpu\n" + yaml)
+    on_cpu = pictures(daemon)
+    daemon.stop()
+    daemon = start_daemon(CUDA + yaml)
+    on_gpu = pictures(daemon)
+    assert daemon.status()["backend"] == "cuda"
+    daemon.stop()
+    for key, expected in on_cpu.items():
+        (_, output), _ = key
+        assert np.abs(steps(output, on_gpu[key]) - steps(output, expected)).max() <= tolerances[output], key

@@ -7,6 +7,7 @@ import socket
 import sys
 
 import pytest
+
 from support.control import Control
 from support.machine import PATIENCE, ROOT, wait_for
 from support.pictures import distance, noise, save_clip, to_rgba
@@ -91,7 +92,7 @@ def test_subscribers_cannot_write_to_or_resize_what_they_are_given(machine, star
             with pytest.raises(PermissionError):
                 mmap.mmap(fd, 0)
         for fd in (header, leases, *buffers):
-            with pytest.raises(OSError):
+            with pytest.raises(OSError, match=r"not permitted|Invalid argument"):
                 os.ftruncate(fd, 0)
 
 

@@ -39,6 +39,17 @@ std::string_view row_of(const framecast::Frame& frame, int y) {
   return {reinterpret_cast<const char*>(frame.data() + y * frame.stride()), frame.info().planes[0].row_bytes};
 }
 
+std::string planes_of(const framecast::Frame& frame) {
+  std::string bytes;
+  for (size_t i = 0; i < frame.plane_count(); ++i) {
+    const framecast_plane& plane = frame.info().planes[i];
+    for (size_t y = 0; y < plane.rows; ++y) {
+      bytes.append(reinterpret_cast<const char*>(frame.data(i) + y * plane.stride), plane.row_bytes);
+    }
+  }
+  return bytes;
+}
+
 bool matches(const framecast::Frame& frame, std::string_view clip) {
   const size_t row_bytes = frame.info().planes[0].row_bytes;
   const size_t frame_bytes = row_bytes * frame.height();

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 #include <framecast/framecast.hpp>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -22,6 +23,9 @@ bool is_torn(const framecast::Frame& frame);
 
 // Row `y`, without padding.
 std::string_view row_of(const framecast::Frame& frame, int y);
+
+// Every plane of a frame in any format, without padding.
+std::string planes_of(const framecast::Frame& frame);
 
 // Whether the frame equals number (driver_sequence mod count) of the unpadded frames in `clip`.
 bool matches(const framecast::Frame& frame, std::string_view clip);

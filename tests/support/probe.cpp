@@ -46,6 +46,14 @@ json describe(const framecast::Frame& frame) {
   result["realtime_ns"] = info.realtime_ns;
   result["dequeued_ns"] = info.dequeued_ns;
   result["published_ns"] = info.published_ns;
+  result["size"] = info.size;
+  result["pixel_aspect"] = info.pixel_aspect;
+  result["to_camera"] = info.to_camera;
+  for (size_t i = 0; i < frame.plane_count(); ++i) {
+    const framecast_plane& plane = info.planes[i];
+    result["planes"].push_back({plane.offset, plane.stride, plane.row_bytes, plane.rows});
+  }
+  if (frame.format() != "rgba") return result;
   // Three rows of either parity, so that a wrong stride shows as shear.
   for (const int y : {frame.height() / 8, frame.height() / 2 | 1, frame.height() * 7 / 8}) {
     result["bars"].push_back(bars_at(frame, std::min(y, frame.height() - 1)));
@@ -58,19 +66,11 @@ class Probe {
  public:
   json run(const json& command) {
     static const std::map<std::string, json (Probe::*)(const json&)> kCommands = {
-        {"subscribe", &Probe::subscribe},
-        {"close", &Probe::close},
-        {"next", &Probe::next},
-        {"release", &Probe::release},
-        {"copy", &Probe::copy},
-        {"save", &Probe::save},
-        {"state", &Probe::state},
-        {"interrupt", &Probe::interrupt},
-        {"poll", &Probe::poll},
-        {"expect", &Probe::expect},
-        {"watch", &Probe::watch},
-        {"follow", &Probe::follow},
-        {"fork", &Probe::fork}};
+        {"subscribe", &Probe::subscribe}, {"close", &Probe::close},   {"next", &Probe::next},
+        {"release", &Probe::release},     {"copy", &Probe::copy},     {"save", &Probe::save},
+        {"take", &Probe::take},           {"state", &Probe::state},   {"interrupt", &Probe::interrupt},
+        {"poll", &Probe::poll},           {"expect", &Probe::expect}, {"watch", &Probe::watch},
+        {"follow", &Probe::follow},       {"fork", &Probe::fork}};
     return (this->*kCommands.at(command.at("do").get<std::string>()))(command);
   }
 
@@ -109,6 +109,21 @@ class Probe {
     }
     std::ofstream(command.at("path").get<std::string>(), std::ios::binary) << rows;
     return nullptr;
+  }
+
+  // Describes the next frames as fast as they come, and saves their planes end to end.
+  json take(const json& command) {
+    std::ofstream file(command.at("path").get<std::string>(), std::ios::binary);
+    json frames = json::array();
+    while (frames.size() < command.at("count").get<size_t>()) {
+      const auto frame = subscriber().next(seconds_in(command, "timeout"));
+      if (!frame) break;
+      const std::string bytes = planes_of(*frame);
+      file << bytes;
+      frames.push_back(describe(*frame));
+      frames.back()["saved_bytes"] = bytes.size();
+    }
+    return frames;
   }
 
   json state(const json&) {

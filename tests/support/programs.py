@@ -115,6 +115,16 @@ class Probe:
         self.release(frame)
         return frame
 
+    def take(self, count: int) -> list[Frame]:
+        """The next frames, in any format, already released. Each has its unpadded planes as `data`."""
+        path = self.process.stdout_path.with_suffix(".pixels")
+        frames = [Frame(**frame) for frame in self.ask("take", count=count, timeout=PATIENCE, path=str(path))]
+        assert len(frames) == count, f"only {len(frames)} frames came: {self.state()}"
+        with path.open("rb") as saved:
+            for frame in frames:
+                frame.data = saved.read(frame.saved_bytes)
+        return frames
+
     def copy(self, frame: Frame) -> Frame:
         return Frame(**self.ask("copy", id=frame.id))
 
