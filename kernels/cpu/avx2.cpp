@@ -252,19 +252,24 @@ FC_AVX2 inline void write_floats(uint8_t* out, const Columns& columns, int plane
   store(out, _mm256_cvtps_ph(normal, _MM_FROUND_TO_NEAREST_INT));
 }
 
+template <bool kManyQuads>
 FC_AVX2 void weigh_groups(const Columns& given, const int16_t* sums, uint8_t* const out[kMaxPlanes]) {
   const Columns k = given;
   const __m128i order = load_16(k.order);
   const QuadWeights* weights = k.weights;
   for (const ColumnGroup* group = k.groups; group != k.groups + k.group_count; ++group) {
-    __m256i a = _mm256_setzero_si256(), b = a, c = a, d = a;
-    for (int quad = 0; quad < k.quads; ++quad, ++weights) {
+    __m256i a = weigh_run(sums, *group, *weights, 0, order), b = weigh_run(sums, *group, *weights, 1, order);
+    __m256i c = weigh_run(sums, *group, *weights, 2, order), d = weigh_run(sums, *group, *weights, 3, order);
+    ++weights;
+    for (int quad = 1; kManyQuads && quad < k.quads; ++quad, ++weights) {
       a = _mm256_add_epi32(a, weigh_run(sums + quad * 8, *group, *weights, 0, order));
       b = _mm256_add_epi32(b, weigh_run(sums + quad * 8, *group, *weights, 1, order));
       c = _mm256_add_epi32(c, weigh_run(sums + quad * 8, *group, *weights, 2, order));
       d = _mm256_add_epi32(d, weigh_run(sums + quad * 8, *group, *weights, 3, order));
     }
-    const __m256i y = _mm256_hadd_epi32(_mm256_unpacklo_epi64(a, b), _mm256_unpacklo_epi64(c, d));
+    const __m256i luma_ab = _mm256_unpacklo_epi32(a, b), luma_cd = _mm256_unpacklo_epi32(c, d);
+    const __m256i y =
+        _mm256_add_epi32(_mm256_unpacklo_epi64(luma_ab, luma_cd), _mm256_unpackhi_epi64(luma_ab, luma_cd));
     const __m256i chroma_ab = _mm256_unpackhi_epi32(a, b), chroma_cd = _mm256_unpackhi_epi32(c, d);
     const __m256 cb = _mm256_cvtepi32_ps(_mm256_unpacklo_epi64(chroma_ab, chroma_cd));
     const __m256 cr = _mm256_cvtepi32_ps(_mm256_unpackhi_epi64(chroma_ab, chroma_cd));
@@ -303,7 +308,7 @@ void weigh_rows(const RowTaps& taps, int16_t* sums) {
 }
 
 void weigh_columns(const Columns& columns, const int16_t* sums, uint8_t* const out[kMaxPlanes]) {
-  weigh_groups(columns, sums, out);
+  (columns.quads > 1 ? weigh_groups<true> : weigh_groups<false>)(columns, sums, out);
 }
 
 Stages stages() {
