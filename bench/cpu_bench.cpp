@@ -42,25 +42,25 @@ struct Case {
   PixelFormat from;
   fc::Size from_size;
   PixelFormat to;
-  fc::Size to_size = from_size;
-  fc::Rect target = {0, 0, to_size.width, to_size.height};
+  fc::Size to_size;
+  int bar_rows;  // of padding, above and below
 };
 
 constexpr fc::Size kFullHd{1920, 1080};
 constexpr Case kCases[] = {
-    {PixelFormat::kUyvy, {720, 576}, PixelFormat::kRgba},
-    {PixelFormat::kUyvy, {1280, 720}, PixelFormat::kRgba},
-    {PixelFormat::kUyvy, kFullHd, PixelFormat::kRgba},
-    {PixelFormat::kYuyv, kFullHd, PixelFormat::kBgra},
-    {PixelFormat::kYuyv, kFullHd, PixelFormat::kBgr},
-    {PixelFormat::kNv12, kFullHd, PixelFormat::kRgba},
-    {PixelFormat::kNv12, kFullHd, PixelFormat::kBgr},
-    {PixelFormat::kI422, kFullHd, PixelFormat::kRgb},
+    {PixelFormat::kUyvy, {720, 576}, PixelFormat::kRgba, {720, 576}},
+    {PixelFormat::kUyvy, {1280, 720}, PixelFormat::kRgba, {1280, 720}},
+    {PixelFormat::kUyvy, kFullHd, PixelFormat::kRgba, kFullHd},
+    {PixelFormat::kYuyv, kFullHd, PixelFormat::kBgra, kFullHd},
+    {PixelFormat::kYuyv, kFullHd, PixelFormat::kBgr, kFullHd},
+    {PixelFormat::kNv12, kFullHd, PixelFormat::kRgba, kFullHd},
+    {PixelFormat::kNv12, kFullHd, PixelFormat::kBgr, kFullHd},
+    {PixelFormat::kI422, kFullHd, PixelFormat::kRgb, kFullHd},
     {PixelFormat::kUyvy, kFullHd, PixelFormat::kBgr, {640, 360}},
     {PixelFormat::kNv12, kFullHd, PixelFormat::kBgr, {640, 360}},
     {PixelFormat::kUyvy, kFullHd, PixelFormat::kBgr, {800, 450}},
-    {PixelFormat::kUyvy, kFullHd, PixelFormat::kRgbPlanarF16, {640, 640}, {0, 140, 640, 360}},
-    {PixelFormat::kUyvy, kFullHd, PixelFormat::kRgbPlanarF32, {640, 640}, {0, 140, 640, 360}},
+    {PixelFormat::kUyvy, kFullHd, PixelFormat::kRgbPlanarF16, {640, 640}, 140},
+    {PixelFormat::kUyvy, kFullHd, PixelFormat::kRgbPlanarF32, {640, 640}, 140},
     {PixelFormat::kUyvy, {720, 576}, PixelFormat::kBgr, {1280, 720}},
 };
 
@@ -91,7 +91,7 @@ void add(const Case& c, const Route& route) {
       fc::Job job{fc::const_view_of(from, inputs.next(from.bytes)),
                   {fc::Matrix::kBt601, fc::Range::kLimited},
                   fc::view_of(to, outputs.next(to.bytes))};
-      job.geometry.target = c.target;
+      job.geometry.target = {0, c.bar_rows, c.to_size.width, c.to_size.height - 2 * c.bar_rows};
       route.run(job);
       benchmark::ClobberMemory();
     }
