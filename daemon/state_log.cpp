@@ -30,9 +30,10 @@ void StateLog::streaming(const SourceMode& mode, bool lent_buffers, int64_t now_
   if (!mode.note.empty() && std::exchange(noted_, mode.note) != mode.note) {
     spdlog::warn("{}: {}", camera_, printable(mode.note));
   }
-  const bool doubtful =
-      choice.colour.matrix == Matrix::kBt601 && choice.matrix_origin == FRAMECAST_ORIGIN_SOURCE &&
-      info_of(mode.layout.format).model == ColourModel::kYuv && mode.layout.size.height > 576;
+  const bool doubtful = choice.colour.matrix == Matrix::kBt601 &&
+                        choice.matrix_origin == FRAMECAST_ORIGIN_SOURCE &&
+                        info_of(mode.layout.format).model == ColourModel::kYuv &&
+                        mode.layout.size.height > 576 && mode.jpeg_bytes == 0;
   if (doubtful && !std::exchange(warned_of_bt601_, true)) {
     spdlog::warn(
         "{}: the tags of this HD picture mean bt601, but Jetson's drivers say so of every camera; if "
