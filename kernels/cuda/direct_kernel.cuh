@@ -47,15 +47,17 @@ __device__ __forceinline__ void convert_groups(const Reader& reader, const Outpu
     loaded[n] = reader.load(x[n], y[n]);
   }
 
+  // Converting only behind the branches keeps the compiler from putting arithmetic between the loads.
 #pragma unroll
   for (unsigned n = 0; n < kGroupsPerThread; ++n) {
+    if (first + n * kDirectThreads >= grid.count()) return;
     uint32_t pixels[Reader::kPixels];
 #pragma unroll
     for (int i = 0; i < Reader::kPixels; ++i) {
       const Rgb p = to_rgb(reader.pixel(loaded[n], i), k);
       pixels[i] = pack_bytes(p.r, p.g, p.b, 255);
     }
-    if (first + n * kDirectThreads < grid.count()) store_group(output.row(y[n]) + x[n] * 4, pixels);
+    store_group(output.row(y[n]) + x[n] * 4, pixels);
   }
 }
 

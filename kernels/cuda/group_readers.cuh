@@ -108,8 +108,11 @@ struct SinglePixelReader {
   SinglePixelReader(const ConstImage& image, const FormatInfo& format) : samples(image, format) {}
   bool fits(const FormatInfo& /*format*/) const { return true; }
 
+  // Not Samples::at: the compiler would move its read-only loads past the first pixel's store.
   __device__ Group load(unsigned x, unsigned y) const {
-    return samples.at(x, samples.row(y, y >> samples.shift_y));
+    const Samples::Row row = samples.row(y, y >> samples.shift_y);
+    const unsigned chroma_at = (x >> samples.shift_x) * samples.chroma_step;
+    return make_int3(row.first[x * samples.first_step], row.second[chroma_at], row.third[chroma_at]);
   }
   __device__ Yuv pixel(Group group, int /*index*/) const { return {group.x, group.y, group.z}; }
 
