@@ -20,7 +20,7 @@ Accuracy measure_accuracy(Colour colour) {
   Canvas output(PixelFormat::kRgba, kTripleBandSize);
   uint64_t n = 0;
   for (int band = 0; band < kTripleBands; ++band) {
-    convert_on_cpu(cpu::Isa::kScalar, triple_band(band), colour, output);
+    convert_on_cpu(cpu::Isa::kScalar, triple_band(band), {colour}, output);
     const uint8_t* got = output.row(0);
     for (uint32_t i = 0; i < kTriplesPerBand; ++i, ++n, got += 4) {
       const auto want = reference.rgb(uint8_t(n), uint8_t(n >> 16), uint8_t(n >> 8));

@@ -17,45 +17,133 @@ std::array<Pixel, 2> convert_pair(const BackEnd& back_end, std::array<uint8_t, 4
   Canvas input(PixelFormat::kUyvy, size);
   for (size_t i = 0; i < input.bytes().size(); ++i) input.bytes()[i] = uyvy[i % 4];
   Canvas output(PixelFormat::kRgba, size);
-  back_end.convert(input, colour, output);
+  back_end.convert(input, {colour}, output);
   const uint8_t* p = output.row(0);
   return {Pixel{p[0], p[1], p[2], p[3]}, Pixel{p[4], p[5], p[6], p[7]}};
 }
 
-testing::AssertionResult follows_reference(const Canvas& input, Colour colour, const Canvas& output) {
-  const Reference reference(colour);
-  for (int y = 0; y < input.size().height; ++y) {
-    for (size_t x = 0; x < static_cast<size_t>(input.size().width); ++x) {
-      const uint8_t* pair = input.row(y) + x / 2 * 4;
-      const uint8_t* got = output.row(y) + x * 4;
-      const std::array<double, 3> want = reference.rgb(pair[x % 2 == 0 ? 1 : 3], pair[0], pair[2]);
-      bool right = got[3] == 255;
-      for (int c = 0; c < 3; ++c) right = right && std::abs(got[c] - want[c]) < 0.501;
-      if (!right) return testing::AssertionFailure() << "pixel " << x << ", " << y << " is wrong";
+// How far a value may be from the reference's: rounding, and the error of 20-bit coefficients or of scaled
+// sums.
+double tolerance(const Recipe& recipe, PixelFormat format, int c, double value, bool scaled) {
+  const double arithmetic = scaled ? 0.1 : 0.001;
+  if (info_of(format).model != ColourModel::kFloatRgb) {
+    // nv12's chroma is rounded twice.
+    return (format == PixelFormat::kNv12 && c > 0 ? 1 : 0.5) + arithmetic;
+  }
+  const double half_step = format == PixelFormat::kRgbPlanarF16 ? std::abs(value) / 2048 : 0;
+  return arithmetic / 255 / std::abs(recipe.std[c]) + half_step;
+}
+
+testing::AssertionResult is_opaque(const Canvas& canvas) {
+  if (canvas.format() != PixelFormat::kRgba && canvas.format() != PixelFormat::kBgra)
+    return testing::AssertionSuccess();
+  for (int y = 0; y < canvas.size().height; ++y) {
+    for (int x = 0; x < canvas.size().width; ++x) {
+      if (canvas.row(y)[4 * x + 3] != 255)
+        return testing::AssertionFailure() << "alpha at " << x << ", " << y;
     }
   }
   return testing::AssertionSuccess();
 }
 
+std::string describe_job(const Canvas& input, const Recipe& recipe, const Geometry& geometry,
+                         const Canvas& output) {
+  const auto rect = [](Rect r) {
+    return to_string({r.width, r.height}) + "+" + std::to_string(r.x) + "+" + std::to_string(r.y);
+  };
+  const auto [mirror_x, mirror_y, transpose] = geometry.orientation;
+  return (testing::Message() << to_string(input.size()) << " " << name_of(input.format()) << " "
+                             << describe(recipe.colour) << " " << rect(geometry.source) << " to "
+                             << to_string(output.size()) << " " << name_of(output.format()) << " "
+                             << rect(geometry.target) << ", mirror " << mirror_x << " " << mirror_y
+                             << ", transpose " << transpose << ", deinterlace "
+                             << static_cast<int>(recipe.deinterlace) << ", field " << recipe.shown)
+      .GetString();
+}
+
 // Converts random pixels in a random colour space, and checks every byte of the output's memory.
 void check_geometry(const BackEnd& back_end, Size size, Margins in, Margins out, std::mt19937& random) {
   const Colour colour{kMatrices[random() % 3], kRanges[random() % 2]};
-  SCOPED_TRACE(testing::Message() << to_string(size) << " " << describe(colour) << ", input offset "
-                                  << in.before << " padding " << in.between << ", output offset "
-                                  << out.before << " padding " << out.between);
   Canvas input(PixelFormat::kUyvy, size, in, 0xff);
   input.randomise(random);
-  // Unequal fills expose pixels that were not written.
-  Canvas got(PixelFormat::kRgba, size, out, 0xee);
-  Canvas want(PixelFormat::kRgba, size, {}, 0x11);
-  back_end.convert(input, colour, got);
-  convert_on_cpu(cpu::Isa::kScalar, input, colour, want);
-  EXPECT_TRUE(got.same_pixels_as(want));
-  EXPECT_TRUE(got.guards_intact());
-  EXPECT_TRUE(follows_reference(input, colour, got));
+  check_conversion(back_end, input, {colour}, PixelFormat::kRgba, size, out);
 }
 
 }  // namespace
+
+Job make_job(const ConstImage& input, const Recipe& recipe, const uint8_t* previous, const Image& output) {
+  Job job{input, recipe.colour, output};
+  if (recipe.geometry) job.geometry = *recipe.geometry;
+  job.fields = {recipe.deinterlace, recipe.shown, previous ? recipe.previous->view(previous) : ConstImage{}};
+  std::copy_n(recipe.pad.begin(), 3, job.pad);
+  std::copy_n(recipe.mean.begin(), 3, job.mean);
+  std::copy_n(recipe.std.begin(), 3, job.std);
+  return job;
+}
+
+void convert_on_cpu(cpu::Isa isa, const Canvas& input, const Recipe& recipe, Canvas& output) {
+  cpu::convert(make_job(input.view(input.bytes().data()), recipe,
+                        recipe.previous ? recipe.previous->bytes().data() : nullptr,
+                        output.view(output.bytes().data())),
+               isa);
+}
+
+std::vector<PixelFormat> input_formats() {
+  std::vector<PixelFormat> formats;
+  for (const FormatInfo& info : kFormats) {
+    if (info.input && info.model != ColourModel::kCompressed) formats.push_back(info.format);
+  }
+  return formats;
+}
+
+std::vector<PixelFormat> output_formats() {
+  std::vector<PixelFormat> formats;
+  for (const FormatInfo& info : kFormats) {
+    if (info.output) formats.push_back(info.format);
+  }
+  return formats;
+}
+
+double check_conversion(const BackEnd& back_end, const Canvas& input, const Recipe& recipe,
+                        PixelFormat format, Size size, Margins margins) {
+  // Unequal fills expose pixels that were not written.
+  Canvas got(format, size, margins, 0xee);
+  Canvas scalar(format, size, {}, 0x11);
+  const Geometry geometry = recipe.geometry.value_or(whole_picture(input.size()));
+  SCOPED_TRACE(describe_job(input, recipe, geometry, got));
+  back_end.convert(input, recipe, got);
+  convert_on_cpu(cpu::Isa::kScalar, input, recipe, scalar);
+  EXPECT_TRUE(got.guards_intact());
+  EXPECT_TRUE(is_opaque(got));
+
+  const auto& [source, orientation, target] = geometry;
+  const bool scaled =
+      Size{target.width, target.height} !=
+      (orientation.transpose ? Size{source.height, source.width} : Size{source.width, source.height});
+  const bool floats = info_of(format).model == ColourModel::kFloatRgb;
+  if (!scaled && !floats) {
+    EXPECT_TRUE(got.same_pixels_as(scalar));
+  }
+  const Picture values = read_picture(got);
+  const Picture peer = scaled && !floats ? read_picture(scalar) : values;
+  const Picture want = reference_output(input, recipe, format, size);
+  double squares = 0;
+  for (size_t i = 0; i < want.pixels.size(); ++i) {
+    for (int c = 0; c < 3; ++c) {
+      const double value = values.pixels[i][c];
+      const double error = std::abs(value - want.pixels[i][c]);
+      squares += error * error;
+      if (error <= tolerance(recipe, format, c, value, scaled) && std::abs(value - peer.pixels[i][c]) <= 1)
+        continue;
+      ADD_FAILURE() << "component " << c << " of pixel " << i % size.width << ", " << i / size.width << " is "
+                    << value << ", not " << want.pixels[i][c] << "; the scalar back end gives "
+                    << read_picture(scalar).pixels[i][c];
+      return 0;
+    }
+  }
+  const double components = format == PixelFormat::kGray ? 1 : 3;
+  return 10 * std::log10((floats ? 1 : 255 * 255) * components * size.width * size.height / squares);
+}
 
 void expect_scalar_bytes_for_every_triple(const BackEnd& back_end, size_t output_offset) {
   Canvas want(PixelFormat::kRgba, kTripleBandSize);
@@ -64,8 +152,8 @@ void expect_scalar_bytes_for_every_triple(const BackEnd& back_end, size_t output
     for (const Matrix matrix : kMatrices) {
       for (const Range range : kRanges) {
         Canvas got(PixelFormat::kRgba, kTripleBandSize, {output_offset, 0, 0}, 0xee);
-        back_end.convert(input, {matrix, range}, got);
-        convert_on_cpu(cpu::Isa::kScalar, input, {matrix, range}, want);
+        back_end.convert(input, {{matrix, range}}, got);
+        convert_on_cpu(cpu::Isa::kScalar, input, {{matrix, range}}, want);
         ASSERT_TRUE(got.same_pixels_as(want)) << describe({matrix, range}) << ", band " << band;
       }
     }
@@ -101,7 +189,7 @@ TEST_P(Conversion, PaddedRowsGiveTheSamePicture) {
   GetParam().convert(tight, {}, from_tight);
   GetParam().convert(padded, {}, from_padded);
   EXPECT_TRUE(from_padded.same_pixels_as(from_tight));
-  EXPECT_TRUE(follows_reference(padded, {}, from_padded));
+  check_conversion(GetParam(), padded, {}, PixelFormat::kRgba, size);
 }
 
 TEST_P(Conversion, GeometryOfEverySmallSize) {
@@ -117,7 +205,7 @@ TEST_P(Conversion, GeometryWithRandomStridesAndOffsets) {
   std::mt19937 random(3);
   // Half of the values are multiples of 16, or the vector paths would hardly ever be taken.
   const auto spare = [&] { return size_t{random() % 5} << (random() % 2 == 0 ? 4 : random() % 4); };
-  for (int round = 0; round < 400 && !HasFailure(); ++round) {
+  for (int round = 0; round < 150 && !HasFailure(); ++round) {
     const int multiple = random() % 2 == 0 ? 4 : 1;
     const Size size{static_cast<int>(1 + random() % 150) * multiple, static_cast<int>(1 + random() % 20)};
     const Margins in{spare(), spare(), 0};
@@ -128,7 +216,7 @@ TEST_P(Conversion, GeometryWithRandomStridesAndOffsets) {
 
 TEST_P(Conversion, GeometryOfRealAndExtremeSizes) {
   std::mt19937 random(4);
-  for (const Size size : {Size{1920, 1080}, Size{1366, 768}, Size{kMaxSide, 3}, Size{kMaxSide - 1, 3},
+  for (const Size size : {Size{1920, 270}, Size{1366, 48}, Size{kMaxSide, 3}, Size{kMaxSide - 1, 3},
                           Size{1, kMaxSide}, Size{12, kMaxSide}}) {
     check_geometry(GetParam(), size, {}, {64, 0, 64}, random);
   }

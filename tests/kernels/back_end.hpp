@@ -8,7 +8,7 @@
 #include <string>
 
 #include "kernels/cpu/convert.hpp"
-#include "tests/kernels/canvas.hpp"
+#include "tests/kernels/reference.hpp"
 #include "tests/support/require.hpp"
 
 namespace fc::test {
@@ -17,7 +17,7 @@ struct BackEnd {
   std::string name;
   std::string need;  // its word in FRAMECAST_REQUIRE
   std::function<bool()> present;
-  std::function<void(const Canvas& input, Colour colour, Canvas& output)> convert;
+  std::function<void(const Canvas& input, const Recipe& recipe, Canvas& output)> convert;
 };
 
 inline std::ostream& operator<<(std::ostream& out, const BackEnd& back_end) { return out << back_end.name; }
@@ -26,9 +26,18 @@ inline std::string describe(Colour colour) {
   return std::string(name_of(colour.matrix)) + "_" + name_of(colour.range);
 }
 
-inline void convert_on_cpu(cpu::Isa isa, const Canvas& input, Colour colour, Canvas& output) {
-  cpu::convert({input.view(input.bytes().data()), colour, output.view(output.bytes().data())}, isa);
-}
+// `previous` holds the bytes of the recipe's previous frame, if it has one.
+Job make_job(const ConstImage& input, const Recipe& recipe, const uint8_t* previous, const Image& output);
+
+void convert_on_cpu(cpu::Isa isa, const Canvas& input, const Recipe& recipe, Canvas& output);
+
+std::vector<PixelFormat> input_formats();  // those that kernels read
+std::vector<PixelFormat> output_formats();
+
+// Converts, and checks every byte of the output's memory against the scalar back end and the reference.
+// Returns the PSNR from the reference, in dB.
+double check_conversion(const BackEnd& back_end, const Canvas& input, const Recipe& recipe,
+                        PixelFormat format, Size size, Margins margins = {0, 0, 64});
 
 // All 2^24 triples in every colour space. accuracy_test.cpp ties the scalar back end to the standards.
 void expect_scalar_bytes_for_every_triple(const BackEnd& back_end, size_t output_offset = 0);

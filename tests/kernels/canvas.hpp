@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <cstring>
+#include <functional>
 #include <random>
 #include <vector>
 
@@ -17,61 +18,41 @@ struct Margins {
   size_t before = 0, between = 0, after = 0;
 };
 
-// The last row has no padding, so that with `after` at 0 a memory checker sees any access past it.
+// Each plane has the margins, but its last row has no padding. So with `after` at 0, a memory checker sees
+// any access past the picture.
 class Canvas {
  public:
-  Canvas(PixelFormat format, Size size, Margins margins = {}, uint8_t fill = 0)
-      : format_(format),
-        size_(size),
-        row_bytes_(row_bytes(format, 0, size.width)),
-        offset_(margins.before),
-        stride_(row_bytes_ + margins.between),
-        fill_(fill),
-        bytes_(offset_ + stride_ * (size.height - 1) + row_bytes_ + margins.after, fill) {}
+  Canvas(PixelFormat format, Size size, Margins margins = {}, uint8_t fill = 0);
 
-  Size size() const { return size_; }
+  PixelFormat format() const { return layout_.format; }
+  Size size() const { return layout_.size; }
   std::vector<uint8_t>& bytes() { return bytes_; }
   const std::vector<uint8_t>& bytes() const { return bytes_; }
-  uint8_t* row(int y) { return &bytes_[offset_ + y * stride_]; }
-  const uint8_t* row(int y) const { return &bytes_[offset_ + y * stride_]; }
+  uint8_t* row(int y, int plane = 0) { return &bytes_[start_of(y, plane)]; }
+  const uint8_t* row(int y, int plane = 0) const { return &bytes_[start_of(y, plane)]; }
 
   // The picture within `base`, which is bytes() or a copy of them.
   template <class Byte>
   BasicImage<Byte> view(Byte* base) const {
-    return {format_, size_, {base + offset_}, {stride_}};
+    return view_of(layout_, base);
   }
 
-  void randomise(std::mt19937& random) {
-    for (int y = 0; y < size_.height; ++y) {
-      for (size_t i = 0; i < row_bytes_; ++i) row(y)[i] = static_cast<uint8_t>(random());
-    }
-  }
+  // Sets each byte of the picture to value(plane, row, byte of the row).
+  void paint(const std::function<int(int, int, int)>& value);
+  void randomise(std::mt19937& random);
 
-  testing::AssertionResult same_pixels_as(const Canvas& other) const {
-    for (int y = 0; y < size_.height; ++y) {
-      if (std::memcmp(row(y), other.row(y), row_bytes_) == 0) continue;
-      size_t i = 0;
-      while (row(y)[i] == other.row(y)[i]) ++i;
-      return testing::AssertionFailure()
-             << "byte " << i << " of row " << y << " is " << +row(y)[i] << ", not " << +other.row(y)[i];
-    }
-    return testing::AssertionSuccess();
-  }
-
-  testing::AssertionResult guards_intact() const {
-    size_t at = 0;
-    for (int y = 0; y <= size_.height; ++y, at += row_bytes_) {
-      for (const size_t end = y < size_.height ? offset_ + y * stride_ : bytes_.size(); at < end; ++at) {
-        if (bytes_[at] != fill_) return testing::AssertionFailure() << "guard byte " << at << " was written";
-      }
-    }
-    return testing::AssertionSuccess();
-  }
+  testing::AssertionResult same_pixels_as(const Canvas& other) const;
+  testing::AssertionResult guards_intact() const;
 
  private:
-  PixelFormat format_;
-  Size size_;
-  size_t row_bytes_, offset_, stride_;
+  struct Row {
+    int plane, y;
+    size_t bytes;
+  };
+  std::vector<Row> rows() const;
+  size_t start_of(int y, int plane) const { return layout_.offset[plane] + y * layout_.stride[plane]; }
+
+  ImageLayout layout_;
   uint8_t fill_;
   std::vector<uint8_t> bytes_;
 };

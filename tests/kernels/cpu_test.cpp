@@ -12,8 +12,8 @@ constexpr cpu::Isa kIsas[] = {cpu::Isa::kScalar, cpu::Isa::kAvx2, cpu::Isa::kNeo
 
 BackEnd cpu_back_end(cpu::Isa isa) {
   return {cpu::name_of(isa), cpu::name_of(isa), [isa] { return cpu::available(isa); },
-          [isa](const Canvas& input, Colour colour, Canvas& output) {
-            convert_on_cpu(isa, input, colour, output);
+          [isa](const Canvas& input, const Recipe& recipe, Canvas& output) {
+            convert_on_cpu(isa, input, recipe, output);
           }};
 }
 
@@ -46,13 +46,23 @@ TEST_P(CpuIsa, ReadsNothingOutsideThePicture) {
   ASSERT_EQ(mprotect(readable, page, PROT_READ | PROT_WRITE), 0);
   std::memset(readable, 128, page);
 
-  for (int width = 1; width <= 70; ++width) {
-    const ImageLayout layout = make_layout(PixelFormat::kUyvy, {width, 2});
-    for (const uint8_t* start : {readable, readable + page - layout.bytes}) {
-      Canvas output(PixelFormat::kRgba, layout.size);
-      cpu::convert({const_view_of(layout, start), {Matrix::kBt601, Range::kFull}, output.view(output.row(0))},
-                   GetParam());
-      EXPECT_EQ(output.row(1)[width * 4 - 2], 128) << "width " << width;
+  int round = 0;
+  for (const PixelFormat format : input_formats()) {
+    for (int width = 1; width <= 70; ++width, ++round) {
+      const ImageLayout layout = make_layout(format, {width, 2 + round % 3});
+      for (const uint8_t* start : {readable, readable + page - layout.bytes}) {
+        for (const Size size : {layout.size, Size{(width + 2) / 3, 1}, Size{width + 9, 5}}) {
+          Canvas output(PixelFormat::kRgba, size);
+          Job job{const_view_of(layout, start), {Matrix::kBt601, Range::kFull}, output.view(output.row(0))};
+          job.geometry.target = whole_picture(size).target;
+          for (const Deinterlace mode : {Deinterlace::kNone, Deinterlace::kAdaptive}) {
+            job.fields = {mode, round % 2, job.input};
+            cpu::convert(job, GetParam());
+            ASSERT_EQ(output.row(size.height - 1)[size.width * 4 - 2], 128)
+                << name_of(format) << " " << width;
+          }
+        }
+      }
     }
   }
   munmap(pages, 3 * page);
@@ -62,6 +72,20 @@ TEST_P(CpuIsa, RefusesFormatsThatItCannotConvert) {
   const Canvas input(PixelFormat::kRgba, {32, 1});
   Canvas output(PixelFormat::kUyvy, {32, 1});
   EXPECT_THROW(convert_on_cpu(GetParam(), input, {}, output), std::invalid_argument);
+}
+
+TEST_P(CpuIsa, RefusesGeometryThatDoesNotFit) {
+  const Canvas input(PixelFormat::kUyvy, {8, 4});
+  Canvas output(PixelFormat::kNv12, {8, 4});
+  const Rect all{0, 0, 8, 4};
+  for (const Geometry& geometry :
+       {Geometry{{1, 0, 8, 4}, {}, all}, Geometry{{0, -1, 8, 4}, {}, all}, Geometry{{0, 0, 0, 4}, {}, all},
+        Geometry{all, {}, {0, 2, 8, 4}}, Geometry{all, {}, {1, 0, 6, 4}}}) {
+    EXPECT_THROW(convert_on_cpu(GetParam(), input, {{}, geometry}, output), std::invalid_argument);
+  }
+  const Canvas smaller(PixelFormat::kUyvy, {8, 2});
+  EXPECT_THROW(convert_on_cpu(GetParam(), input, {{}, {}, Deinterlace::kAdaptive, 0, &smaller}, output),
+               std::invalid_argument);
 }
 
 INSTANTIATE_TEST_SUITE_P(Cpu, CpuIsa, testing::ValuesIn(kIsas),

@@ -51,12 +51,15 @@ auto make_stream() {
 }
 
 BackEnd gpu_back_end(const char* name, Memory memory) {
-  return {name, "gpu", gpu_present, [memory](const Canvas& input, Colour colour, Canvas& output) {
+  return {name, "gpu", gpu_present, [memory](const Canvas& input, const Recipe& recipe, Canvas& output) {
             const GpuCopy from(input, memory);
             const GpuCopy to(output, memory);
             const auto stream = make_stream();
-            check_cuda(cuda::convert({input.view<const uint8_t>(from.data()), colour, output.view(to.data())},
-                                     stream.get()));
+            const auto previous =
+                recipe.previous ? std::make_unique<GpuCopy>(*recipe.previous, memory) : nullptr;
+            const Job job = make_job(input.view<const uint8_t>(from.data()), recipe,
+                                     previous ? previous->data() : nullptr, output.view(to.data()));
+            check_cuda(cuda::convert(job, stream.get()));
             check_cuda(cudaStreamSynchronize(stream.get()));
             to.copy_to(output);
           }};

@@ -1,17 +1,25 @@
-// Y'CbCr to R'G'B' in float64. It shares only the tags' names with the product, and takes another route:
-// it undoes the standards' encoding equations one by one, with no matrix.
+// Every conversion in float64. It shares only names with the product, and takes another route: whole pictures
+// a step at a time, layouts written out by hand, and the standards' equations one by one, with no matrix.
 #pragma once
 
 #include <algorithm>
 #include <array>
+#include <optional>
+#include <vector>
 
-#include "core/colour.hpp"
+#include "kernels/job.hpp"
+#include "tests/kernels/canvas.hpp"
 
 namespace fc::test {
 
+using Triple = std::array<double, 3>;
+
 class Reference {
  public:
-  explicit Reference(Colour colour) {
+  explicit Reference(Colour colour)
+      : black_(colour.range == Range::kFull ? 0 : 16),
+        luma_span_(colour.range == Range::kFull ? 255 : 219),
+        chroma_gain_(colour.range == Range::kFull ? 1 : 255.0 / 224) {
     switch (colour.matrix) {
       case Matrix::kBt601:
         equations_ = {0.299, 0.587, 0.114, 1.772, 1.402};
@@ -23,20 +31,23 @@ class Reference {
         equations_ = {0.2627, 0.6780, 0.0593, 1.8814, 1.4746};
         break;
     }
-    const bool full = colour.range == Range::kFull;
-    for (int code = 0; code < 256; ++code) {
-      luma_[code] = full ? code / 255.0 : (code - 16) / 219.0;
-      chroma_[code] = (code - 128) / (full ? 255.0 : 224.0);
-    }
   }
 
-  // From 0 to 255, not rounded.
-  std::array<double, 3> rgb(int y, int cb, int cr) const {
-    const double red = luma_[y] + chroma_[cr] * equations_.cr_divisor;
-    const double blue = luma_[y] + chroma_[cb] * equations_.cb_divisor;
-    const double green = (luma_[y] - equations_.red * red - equations_.blue * blue) / equations_.green;
-    return {255 * std::clamp(red, 0.0, 1.0), 255 * std::clamp(green, 0.0, 1.0),
-            255 * std::clamp(blue, 0.0, 1.0)};
+  // Results are from 0 to 255 and not rounded. Only rgb() clamps.
+  double expand(double code) const { return (code - black_) * (255 / luma_span_); }
+
+  Triple rgb(double y, double cb, double cr) const {
+    const double luma = expand(y);
+    const double red = luma + (cr - 128) * chroma_gain_ * equations_.cr_divisor;
+    const double blue = luma + (cb - 128) * chroma_gain_ * equations_.cb_divisor;
+    const double green = (luma - equations_.red * red - equations_.blue * blue) / equations_.green;
+    return {std::clamp(red, 0.0, 255.0), std::clamp(green, 0.0, 255.0), std::clamp(blue, 0.0, 255.0)};
+  }
+
+  Triple yuv(const Triple& rgb) const {
+    const double luma = equations_.red * rgb[0] + equations_.green * rgb[1] + equations_.blue * rgb[2];
+    return {black_ + luma / 255 * luma_span_, 128 + (rgb[2] - luma) / equations_.cb_divisor / chroma_gain_,
+            128 + (rgb[0] - luma) / equations_.cr_divisor / chroma_gain_};
   }
 
  private:
@@ -46,7 +57,33 @@ class Reference {
   };
 
   Equations equations_{};
-  std::array<double, 256> luma_{}, chroma_{};
+  double black_, luma_span_, chroma_gain_;
 };
+
+// A job, less its input and output.
+struct Recipe {
+  Colour colour;
+  std::optional<Geometry> geometry;  // empty: the whole picture
+  Deinterlace deinterlace = Deinterlace::kNone;
+  int shown = 0;
+  const Canvas* previous = nullptr;
+  std::array<uint8_t, 3> pad{};
+  std::array<float, 3> mean{}, std{1, 1, 1};
+};
+
+// Three components for every pixel. Chroma is replicated, and gray has 128 for it.
+struct Picture {
+  explicit Picture(Size picture_size) : size(picture_size), pixels(size_t{1} * size.width * size.height) {}
+  Triple& at(int x, int y) { return pixels[y * size.width + x]; }
+  const Triple& at(int x, int y) const { return pixels[y * size.width + x]; }
+
+  Size size;
+  std::vector<Triple> pixels;
+};
+
+Picture read_picture(const Canvas& canvas, bool interlaced = false);
+
+// What read_picture should find in the output, not rounded.
+Picture reference_output(const Canvas& input, const Recipe& recipe, PixelFormat format, Size size);
 
 }  // namespace fc::test
