@@ -17,9 +17,9 @@ from support.pictures import BARS, VIVID_ERROR
 from support.programs import FRAMECAST, Daemon
 
 # A mode so cheap that an emulated subscriber can save every frame. The controls make vivid scale its whole
-# picture to it.
+# picture to it. Deinterlacing would spread the signalling in the first row of PAL to the second.
 WIDTH, HEIGHT = 64, 36
-TINY = f"format: uyvy, size: {WIDTH}x{HEIGHT}"
+TINY = f"format: uyvy, size: {WIDTH}x{HEIGHT}, deinterlace: weave"
 UNCROPPED = {"enable_capture_cropping": 0, "enable_capture_composing": 0}
 
 STREAMING = "streaming"

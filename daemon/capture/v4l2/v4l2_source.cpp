@@ -143,8 +143,8 @@ void V4l2Source::check_source(bool holding_frame) {
       throw SourceDown("source_changed", printable(device_.path()) + " has changed its signal or format",
                        CameraState::kStarting);
     });
-  } catch (const SourceDown&) {
-    if (holding_frame) drops_.add(Drop::kSignal);
+  } catch (const SourceDown& down) {
+    if (holding_frame && down.state() != CameraState::kOffline) drops_.add(Drop::kSignal);
     throw;
   }
 }
