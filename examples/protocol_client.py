@@ -13,7 +13,8 @@ import zmq
 
 def ask(control: socket.socket, **request: object) -> tuple[Any, list[int]]:
     control.sendall(json.dumps(request).encode() + b"\n")
-    line, fds = b"", []
+    line = b""
+    fds: list[int] = []
     while not line.endswith(b"\n"):
         data, more, _, _ = socket.recv_fds(control, 65536, 18)
         if not data:

@@ -1,6 +1,7 @@
 """The promises of docs/protocol.md, under seeded abuse. The readers make the checks, and exit if one fails.
 
-FRAMECAST_CHAOS_SEED and FRAMECAST_CHAOS_SECONDS give other and longer runs. FRAMECAST_SOAK_MINUTES runs the soak.
+FRAMECAST_CHAOS_SEED and FRAMECAST_CHAOS_SECONDS give other and longer runs.
+FRAMECAST_SOAK_MINUTES runs the soak.
 """
 
 import os
@@ -61,9 +62,8 @@ def test_soak(machine):
         private_kib.append(storm.private_kib())
         cameras = storm.status()["cameras"].values()
         totals = {key: sum(camera[key] for camera in cameras) for key in ("frames", "reconnects")}
-        print(
-            f"part {part}: heap {heap_kib[-1]} KiB, resident {private_kib[-1]} KiB, {storm.deeds} deeds, {totals}"
-        )
+        memory = f"heap {heap_kib[-1]} KiB, resident {private_kib[-1]} KiB"
+        print(f"part {part}: {memory}, {storm.deeds} deeds, {totals}")
     # The first parts grow tables to their full size, and touch stacks.
     assert heap_kib[-1] <= 1.03 * max(heap_kib[:2])
     assert private_kib[-1] <= 1.1 * max(private_kib[:2])
