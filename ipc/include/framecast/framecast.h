@@ -27,7 +27,8 @@ typedef enum framecast_result {
   FRAMECAST_ERROR_HOLD = 8,       /* every hold is in use: release a frame first */
   FRAMECAST_ERROR_PROTOCOL = 9,   /* the daemon's answer made no sense */
   FRAMECAST_ERROR_FORKED = 10,    /* the object belongs to the parent of this process */
-  FRAMECAST_ERROR_SYSTEM = 11     /* a system call failed */
+  FRAMECAST_ERROR_SYSTEM = 11,    /* a system call failed */
+  FRAMECAST_ERROR_CUDA = 12       /* device=cuda, and there is no driver or one of its calls failed */
 } framecast_result;
 
 enum { FRAMECAST_MATRIX_BT601 = 1, FRAMECAST_MATRIX_BT709 = 2, FRAMECAST_MATRIX_BT2020 = 3 };
@@ -103,6 +104,7 @@ typedef struct framecast_option {
 } framecast_option;
 
 typedef struct framecast_subscriber framecast_subscriber;
+typedef struct framecast_group framecast_group;
 typedef struct framecast_frame framecast_frame;
 
 FRAMECAST_API const char* framecast_version(void);
@@ -110,8 +112,8 @@ FRAMECAST_API const char* framecast_version(void);
 /* Why the last call on this thread gave a FRAMECAST_ERROR_*. Valid until the thread's next error. */
 FRAMECAST_API const char* framecast_error_message(void);
 
-/* `stream` is CAMERA or CAMERA/OUTPUT. The options are dir, mode, backlog, hold, wait and the output keys.
- * Once this has succeeded, the subscriber reconnects by itself for as long as it lives. */
+/* `stream` is CAMERA or CAMERA/OUTPUT. The options are dir, mode, backlog, hold, wait, device and the output
+ * keys. Once this has succeeded, the subscriber reconnects by itself for as long as it lives. */
 FRAMECAST_API framecast_result framecast_subscribe(const char* stream, const framecast_option* options,
                                                    size_t option_count, framecast_subscriber** subscriber);
 
@@ -145,6 +147,40 @@ FRAMECAST_API framecast_result framecast_frame_copy(const framecast_frame* frame
 /* A frame starts with one reference, and its lease ends with the last. Both take NULL too. */
 FRAMECAST_API void framecast_frame_retain(framecast_frame* frame);
 FRAMECAST_API void framecast_frame_release(framecast_frame* frame);
+
+/* With device=cuda: the read-only pixels in the primary context of the CUDA device, complete and usable on
+ * any stream. NULL otherwise. framecast_frame_data() is then NULL if the pixels are not in host memory too.
+ */
+FRAMECAST_API const void* framecast_frame_device_data(const framecast_frame* frame);
+
+/* That device's ordinal in this process, or -1. */
+FRAMECAST_API int framecast_frame_device(const framecast_frame* frame);
+
+/* 0 if this process had to upload or copy the pixels, else 1. */
+FRAMECAST_API int framecast_frame_zero_copy(const framecast_frame* frame);
+
+/* As framecast_frame_release(), for a frame that only work already queued on `stream` (a cudaStream_t) still
+ * reads. It does not wait. After a plain release, a CUDA frame's lease lasts until all work that the process
+ * has queued on the device is done. */
+FRAMECAST_API void framecast_frame_release_after(framecast_frame* frame, void* stream);
+
+/* Subscribes to several streams, whose frames come in sets matched by timestamp_ns. The options are those of
+ * framecast_subscribe(), for every stream, and tolerance and deadline, in seconds. */
+FRAMECAST_API framecast_result framecast_group_subscribe(const char* const* streams, size_t stream_count,
+                                                         const framecast_option* options, size_t option_count,
+                                                         framecast_group** group);
+
+/* Fills one entry of `frames` for each stream. One that missed the deadline is NULL, but never all of them.
+ */
+FRAMECAST_API framecast_result framecast_group_next(framecast_group* group, int64_t timeout_ns,
+                                                    framecast_frame** frames);
+
+/* As their namesakes for one subscriber. */
+FRAMECAST_API void framecast_group_close(framecast_group* group);
+FRAMECAST_API void framecast_group_interrupt(framecast_group* group);
+FRAMECAST_API int framecast_group_fd(const framecast_group* group);
+FRAMECAST_API framecast_result framecast_group_get_state(const framecast_group* group, size_t index,
+                                                         framecast_state* state);
 
 /* The daemon's status as JSON, to be given to framecast_free(). `dir` may be NULL. */
 FRAMECAST_API framecast_result framecast_status(const char* dir, char** json);

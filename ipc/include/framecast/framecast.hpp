@@ -55,6 +55,11 @@ class Frame {
   // Lets go of this copy's share. data() is then null; the description stays.
   void release() noexcept { framecast_frame_release(std::exchange(frame_, nullptr)); }
 
+  // The same, once the work already queued on a cudaStream_t is done. It does not wait.
+  void release_after(void* stream) noexcept {
+    framecast_frame_release_after(std::exchange(frame_, nullptr), stream);
+  }
+
   // A frame with pixels of its own, which uses no hold.
   Frame copy() const {
     framecast_frame* result = nullptr;
@@ -66,6 +71,12 @@ class Frame {
     const uint8_t* base = framecast_frame_data(frame_);
     return base && plane < plane_count() ? base + info_.planes[plane].offset : nullptr;
   }
+  const uint8_t* device_data(size_t plane = 0) const noexcept {
+    const auto* base = static_cast<const uint8_t*>(framecast_frame_device_data(frame_));
+    return base && plane < plane_count() ? base + info_.planes[plane].offset : nullptr;
+  }
+  int device() const noexcept { return framecast_frame_device(frame_); }
+  bool zero_copy() const noexcept { return framecast_frame_zero_copy(frame_) != 0; }
   size_t stride(size_t plane = 0) const noexcept {
     return plane < plane_count() ? info_.planes[plane].stride : 0;
   }
