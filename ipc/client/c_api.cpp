@@ -140,6 +140,16 @@ void framecast_frame_release(framecast_frame* frame) {
   }
 }
 
+const void* framecast_frame_device_data(const framecast_frame* /*frame*/) { return nullptr; }
+
+int framecast_frame_device(const framecast_frame* /*frame*/) { return -1; }
+
+int framecast_frame_zero_copy(const framecast_frame* frame) { return frame && frame->lender; }
+
+void framecast_frame_release_after(framecast_frame* frame, void* /*stream*/) {
+  framecast_frame_release(frame);
+}
+
 framecast_result framecast_status(const char* dir, char** json) {
   return guarded([&] {
     required(json, "json") = nullptr;

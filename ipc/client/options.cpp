@@ -62,6 +62,9 @@ SubscriberOptions parse_subscriber_options(const framecast_option* options, size
       parsed.terms.hold = parse_count(key, value, kMaxHold);
     } else if (key == "backlog") {
       backlog = parse_count(key, value, kMaxBacklog);
+    } else if (key == "device") {
+      if (value != "cpu" && value != "cuda") refuse_option(key, value, "cpu or cuda");
+      parsed.cuda = value == "cuda";
     } else if (key == "wait") {
       parsed.wait_ns = parse_wait(value);
     } else {

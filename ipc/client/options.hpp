@@ -13,6 +13,7 @@ namespace fc {
 struct SubscriberOptions {
   std::string dir;
   ReaderTerms terms;
+  bool cuda = false;
   int64_t wait_ns = 0;  // for a daemon that is not up yet; kNever for no limit
   // Every other key. The daemon checks them, so that an old library can ask for what a newer daemon offers.
   std::map<std::string, std::string> output;
