@@ -3,18 +3,21 @@ target_include_directories(fc_ring PUBLIC include)
 target_link_libraries(fc_ring PUBLIC fc_core)
 
 add_library(fc_ipc STATIC
-            client/attachment.cpp client/connection.cpp client/fork_guard.cpp client/options.cpp
-            client/subscriber.cpp protocol.cpp server/control_server.cpp server/dir_lock.cpp
-            server/headroom.cpp server/publisher.cpp socket_dir.cpp)
-target_link_libraries(fc_ipc PUBLIC fc_ring PkgConfig::zmq nlohmann_json::nlohmann_json)
+            client/attachment.cpp client/connection.cpp client/fork_guard.cpp client/frame.cpp
+            client/gpu_waiters.cpp cuda/device.cpp cuda/driver.cpp client/group_matcher.cpp
+            client/options.cpp client/subscriber.cpp protocol.cpp server/control_server.cpp
+            server/dir_lock.cpp server/headroom.cpp server/publisher.cpp socket_dir.cpp)
+target_link_libraries(fc_ipc PUBLIC fc_ring PkgConfig::zmq nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 
-add_library(framecast SHARED client/c_api.cpp)
+add_library(framecast SHARED client/c_api.cpp client/group.cpp)
 add_library(framecast::framecast ALIAS framecast)
 target_include_directories(framecast PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
                                             $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_compile_features(framecast INTERFACE cxx_std_17)
 target_link_libraries(framecast PRIVATE fc_ipc)
 target_link_options(framecast PRIVATE -Wl,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+# Its threads and exit handler would outlive a dlclose().
+target_link_options(framecast PRIVATE -Wl,-z,nodelete)
 set_target_properties(framecast PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
 
 include(CMakePackageConfigHelpers)

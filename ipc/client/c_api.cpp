@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "core/time.hpp"
+#include "ipc/client/group.hpp"
 #include "ipc/client/subscriber.hpp"
 #include "ipc/socket_dir.hpp"
 
@@ -45,7 +46,7 @@ void refuse_if_inherited(bool inherited) {
     throw fc::Refusal(FRAMECAST_ERROR_FORKED, "this belongs to the parent process; subscribe again");
 }
 
-bool is_inherited(const framecast_frame& frame) { return frame.lender && frame.lender->inherited(); }
+bool is_usable(const framecast_frame* frame) { return frame && !frame->inherited(); }
 
 // The caller's struct may come from an older or a newer header.
 template <class Struct>
@@ -83,9 +84,7 @@ framecast_result framecast_next(framecast_subscriber* subscriber, int64_t timeou
   return guarded([&] {
     required(frame, "frame") = nullptr;
     refuse_if_inherited(required(subscriber, "subscriber").inherited());
-    const int64_t now = fc::now_ns();
-    return subscriber->next(timeout_ns < 0 || timeout_ns > fc::kNever - now ? fc::kNever : now + timeout_ns,
-                            frame);
+    return subscriber->next(deadline_after(timeout_ns), frame);
   });
 }
 
@@ -105,7 +104,7 @@ framecast_result framecast_get_state(const framecast_subscriber* subscriber, fra
 }
 
 const uint8_t* framecast_frame_data(const framecast_frame* frame) {
-  return frame && !is_inherited(*frame) ? frame->pixels->data() : nullptr;
+  return is_usable(frame) && frame->pixels ? frame->pixels->data() : nullptr;
 }
 
 framecast_result framecast_frame_get_info(const framecast_frame* frame, framecast_frame_info* info) {
@@ -115,13 +114,8 @@ framecast_result framecast_frame_get_info(const framecast_frame* frame, framecas
 framecast_result framecast_frame_copy(const framecast_frame* frame, framecast_frame** copy) {
   return guarded([&] {
     required(copy, "copy") = nullptr;
-    refuse_if_inherited(is_inherited(required(frame, "frame")));
-    auto made = std::make_unique<framecast_frame>();
-    made->references = 1;
-    made->info = frame->info;
-    made->pixels = std::make_shared<fc::Mapping>(fc::Mapping::anonymous(frame->info.size));
-    std::memcpy(made->pixels->data(), frame->pixels->data(), frame->info.size);
-    *copy = made.release();
+    refuse_if_inherited(required(frame, "frame").inherited());
+    *copy = frame->copy().release();
     return FRAMECAST_OK;
   });
 }
@@ -131,23 +125,62 @@ void framecast_frame_retain(framecast_frame* frame) {
 }
 
 void framecast_frame_release(framecast_frame* frame) {
-  if (!frame || is_inherited(*frame) || frame->references.fetch_sub(1, std::memory_order_acq_rel) != 1)
-    return;
-  if (frame->lender) {
-    fc::Attachment::give_back(*frame);
-  } else {
-    delete frame;
-  }
+  if (is_usable(frame)) frame->release(std::nullopt);
 }
 
-const void* framecast_frame_device_data(const framecast_frame* /*frame*/) { return nullptr; }
+const void* framecast_frame_device_data(const framecast_frame* frame) {
+  return is_usable(frame) ? frame->device_pixels.get() : nullptr;
+}
 
-int framecast_frame_device(const framecast_frame* /*frame*/) { return -1; }
+int framecast_frame_device(const framecast_frame* frame) {
+  return frame && frame->device ? frame->device->ordinal() : -1;
+}
 
-int framecast_frame_zero_copy(const framecast_frame* frame) { return frame && frame->lender; }
+int framecast_frame_zero_copy(const framecast_frame* frame) { return frame && frame->zero_copy; }
 
-void framecast_frame_release_after(framecast_frame* frame, void* /*stream*/) {
-  framecast_frame_release(frame);
+void framecast_frame_release_after(framecast_frame* frame, void* stream) {
+  if (is_usable(frame)) frame->release(stream);
+}
+
+framecast_result framecast_group_subscribe(const char* const* streams, size_t stream_count,
+                                           const framecast_option* options, size_t option_count,
+                                           framecast_group** group) {
+  return guarded([&] {
+    required(group, "group") = nullptr;
+    std::vector<std::string> names(stream_count);
+    for (size_t i = 0; i < stream_count; ++i)
+      names[i] = &required((&required(streams, "streams"))[i], "a stream");
+    *group = new framecast_group(names, fc::parse_group_options(options, option_count));
+    return FRAMECAST_OK;
+  });
+}
+
+framecast_result framecast_group_next(framecast_group* group, int64_t timeout_ns, framecast_frame** frames) {
+  return guarded([&] {
+    std::fill_n(&required(frames, "frames"), required(group, "group").size(), nullptr);
+    refuse_if_inherited(group->inherited());
+    return group->next(deadline_after(timeout_ns), frames);
+  });
+}
+
+void framecast_group_close(framecast_group* group) {
+  if (group && !group->inherited()) delete group;
+}
+
+void framecast_group_interrupt(framecast_group* group) {
+  if (group && !group->inherited()) group->interrupt();
+}
+
+int framecast_group_fd(const framecast_group* group) {
+  return group && !group->inherited() ? group->fd() : -1;
+}
+
+framecast_result framecast_group_get_state(const framecast_group* group, size_t index,
+                                           framecast_state* state) {
+  return guarded([&] {
+    refuse_if_inherited(required(group, "group").inherited());
+    return fill_sized(required(state, "state"), group->state(index));
+  });
 }
 
 framecast_result framecast_status(const char* dir, char** json) {

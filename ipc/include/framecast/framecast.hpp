@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 #include <chrono>
+#include <cmath>
 #include <initializer_list>
 #include <memory>
 #include <optional>
@@ -29,6 +30,18 @@ class Error : public std::runtime_error {
 namespace detail {
 inline void check(framecast_result result) {
   if (result != FRAMECAST_OK) throw Error(result, framecast_error_message());
+}
+
+// False after a time-out or an interrupt.
+inline bool delivered(framecast_result result) {
+  if (result == FRAMECAST_TIMEOUT || result == FRAMECAST_INTERRUPTED) return false;
+  check(result);
+  return true;
+}
+
+inline int64_t timeout_ns(std::chrono::duration<double, std::nano> timeout) {
+  const double ns = timeout.count();
+  return ns > 1e18 ? -1 : ns > 0 ? static_cast<int64_t>(ns) : 0;
 }
 }  // namespace detail
 
@@ -131,7 +144,16 @@ class Options {
   }
 
  private:
+  friend class Group;
   friend class Subscriber;
+
+  std::vector<framecast_option> list() const {
+    std::vector<framecast_option> result;
+    result.reserve(entries_.size());
+    for (const auto& entry : entries_) result.push_back({entry.first.c_str(), entry.second.c_str()});
+    return result;
+  }
+
   std::vector<std::pair<std::string, std::string>> entries_;
 };
 
@@ -142,9 +164,7 @@ struct State {
 class Subscriber {
  public:
   explicit Subscriber(const std::string& stream, const Options& options = {}) {
-    std::vector<framecast_option> list;
-    list.reserve(options.entries_.size());
-    for (const auto& entry : options.entries_) list.push_back({entry.first.c_str(), entry.second.c_str()});
+    const std::vector<framecast_option> list = options.list();
     framecast_subscriber* subscriber = nullptr;
     detail::check(framecast_subscribe(stream.c_str(), list.data(), list.size(), &subscriber));
     subscriber_.reset(subscriber);
@@ -153,8 +173,7 @@ class Subscriber {
   // Empty on time-out or after interrupt().
   template <class Rep, class Period>
   std::optional<Frame> next(std::chrono::duration<Rep, Period> timeout) {
-    const double ns = std::chrono::duration<double, std::nano>(timeout).count();
-    return next_ns(ns > 1e18 ? -1 : ns > 0 ? static_cast<int64_t>(ns) : 0);
+    return next_ns(detail::timeout_ns(timeout));
   }
 
   // Waits through any outage. Empty only after interrupt().
@@ -175,14 +194,72 @@ class Subscriber {
  private:
   std::optional<Frame> next_ns(int64_t timeout_ns) const {
     framecast_frame* frame = nullptr;
-    const framecast_result result = framecast_next(handle(), timeout_ns, &frame);
-    if (result == FRAMECAST_TIMEOUT || result == FRAMECAST_INTERRUPTED) return std::nullopt;
-    detail::check(result);
+    if (!detail::delivered(framecast_next(handle(), timeout_ns, &frame))) return std::nullopt;
     return Frame(frame);
   }
 
   std::unique_ptr<framecast_subscriber, void (*)(framecast_subscriber*)> subscriber_{nullptr,
                                                                                      framecast_close};
+};
+
+// One entry for each stream of a Group. One that missed the deadline is empty, but never all of them.
+using FrameSet = std::vector<std::optional<Frame>>;
+
+// Several streams, whose frames come in sets matched by timestamp_ns(). Its members are as in Subscriber.
+class Group {
+ public:
+  explicit Group(const std::vector<std::string>& streams, const Options& options = {})
+      : size_(streams.size()) {
+    std::vector<const char*> names(size_);
+    for (size_t i = 0; i < size_; ++i) names[i] = streams[i].c_str();
+    const std::vector<framecast_option> list = options.list();
+    framecast_group* group = nullptr;
+    detail::check(framecast_group_subscribe(names.data(), size_, list.data(), list.size(), &group));
+    group_.reset(group);
+  }
+
+  template <class Rep, class Period>
+  Group(const std::vector<std::string>& streams, std::chrono::duration<Rep, Period> tolerance,
+        Options options = {})
+      : Group(streams, options.set("tolerance", seconds_text(tolerance))) {}
+
+  template <class Rep, class Period>
+  std::optional<FrameSet> next(std::chrono::duration<Rep, Period> timeout) {
+    return next_ns(detail::timeout_ns(timeout));
+  }
+  std::optional<FrameSet> next() { return next_ns(-1); }
+
+  void interrupt() noexcept { framecast_group_interrupt(handle()); }
+  int fd() const noexcept { return framecast_group_fd(handle()); }
+  size_t size() const noexcept { return size_; }
+
+  State state(size_t index) const {
+    framecast_state state{};
+    state.struct_size = sizeof state;
+    detail::check(framecast_group_get_state(handle(), index, &state));
+    return {state.name, state.reason_code, state.reason};
+  }
+
+  framecast_group* handle() const noexcept { return group_.get(); }
+
+ private:
+  // Without a decimal mark, which would follow the program's locale.
+  static std::string seconds_text(std::chrono::duration<double, std::nano> time) {
+    return std::to_string(std::llround(time.count())) + "e-9";
+  }
+
+  std::optional<FrameSet> next_ns(int64_t timeout_ns) const {
+    std::vector<framecast_frame*> frames(size_);
+    FrameSet set(size_);
+    if (!detail::delivered(framecast_group_next(handle(), timeout_ns, frames.data()))) return std::nullopt;
+    for (size_t i = 0; i < size_; ++i) {
+      if (frames[i]) set[i].emplace(frames[i]);
+    }
+    return set;
+  }
+
+  size_t size_;
+  std::unique_ptr<framecast_group, void (*)(framecast_group*)> group_{nullptr, framecast_group_close};
 };
 
 // The daemon's status as JSON. An empty `dir` means the default.

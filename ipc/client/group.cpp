@@ -1,0 +1,177 @@
+#include "ipc/client/group.hpp"
+
+#include <sys/timerfd.h>
+
+#include <algorithm>
+#include <locale>
+#include <sstream>
+
+#include "core/text.hpp"
+#include "core/time.hpp"
+
+namespace fc {
+namespace {
+
+// Leases beyond the caller's: the matcher's, and the best set so far while `latest` looks for a newer one.
+constexpr int kGroupHolds = GroupMatcher::kDepth + 1;
+constexpr int kMaxGroupSeconds = 3600;
+
+void parse_group_seconds(const framecast_option& option, std::optional<int64_t>& ns) {
+  if (ns) throw Refusal(FRAMECAST_ERROR_INVALID, "option " + quote(option.key) + " is given twice");
+  std::istringstream text(option.value);
+  text.imbue(std::locale::classic());
+  double seconds = 0;
+  if (!(text >> seconds) || !text.eof() || seconds < 0 || seconds > kMaxGroupSeconds) {
+    throw Refusal(FRAMECAST_ERROR_INVALID, std::string("option ") + option.key + ": " + quote(option.value) +
+                                               " is not a number of seconds from 0 to " +
+                                               std::to_string(kMaxGroupSeconds));
+  }
+  ns = static_cast<int64_t>(seconds * kSecond);
+}
+
+}  // namespace
+
+GroupOptions parse_group_options(const framecast_option* options, size_t count) {
+  GroupOptions parsed;
+  std::vector<framecast_option> rest, mode;
+  for (size_t i = 0; i < count; ++i) {
+    if (!options || !options[i].key || !options[i].value) {
+      throw Refusal(FRAMECAST_ERROR_INVALID, "option " + std::to_string(i) + " has a null key or value");
+    }
+    const std::string_view key = options[i].key;
+    if (key == "tolerance") {
+      parse_group_seconds(options[i], parsed.tolerance_ns);
+    } else if (key == "deadline") {
+      parse_group_seconds(options[i], parsed.deadline_ns);
+    } else {
+      (key == "mode" ? mode : rest).push_back(options[i]);
+    }
+  }
+  parsed.ordered = parse_subscriber_options(mode.data(), mode.size()).terms.ordered;
+  // Even for `latest`: the partner of a slow camera's newest frame is an older frame of a quick one.
+  rest.push_back({"mode", "ordered"});
+  parsed.member = parse_subscriber_options(rest.data(), rest.size());
+  int& hold = parsed.member.terms.hold;
+  if (hold > kMaxHold - kGroupHolds) {
+    throw Refusal(FRAMECAST_ERROR_INVALID, "option hold: " + std::to_string(hold) +
+                                               " is past a group's limit of " +
+                                               std::to_string(kMaxHold - kGroupHolds));
+  }
+  parsed.hold = hold;
+  hold += parsed.ordered ? GroupMatcher::kDepth : kGroupHolds;
+  return parsed;
+}
+
+}  // namespace fc
+
+framecast_group::framecast_group(const std::vector<std::string>& streams, fc::GroupOptions options)
+    : options_(std::move(options)),
+      matcher_(streams.size(), options_.tolerance_ns, options_.deadline_ns),
+      timer_(fc::UniqueFd::checked(::timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC), "timerfd_create")),
+      members_(streams.size()) {
+  if (streams.empty()) throw fc::Refusal(FRAMECAST_ERROR_INVALID, "a group needs at least one stream");
+  poll_set_.add(interrupt_.fd());
+  poll_set_.add(timer_.get());
+  for (size_t i = 0; i < size(); ++i) {
+    members_[i].subscriber = std::make_unique<framecast_subscriber>(streams[i], options_.member);
+    poll_set_.add(members_[i].subscriber->fd());
+  }
+}
+
+// The subscribers cannot do this: they would let the caller eat into the leases that matching needs.
+void framecast_group::check_holds() {
+  const auto returned = [](const Loan& loan) {
+    const auto alive = loan.lender.lock();
+    return !alive || loan.frame->references.load(std::memory_order_acquire) == 0;
+  };
+  for (Member& member : members_) {
+    member.loans.erase(std::remove_if(member.loans.begin(), member.loans.end(), returned),
+                       member.loans.end());
+    if (member.loans.size() >= options_.hold) {
+      throw fc::Refusal(FRAMECAST_ERROR_HOLD,
+                        "all " + std::to_string(options_.hold) +
+                            " holds are in use; release a set, or raise the option hold");
+    }
+  }
+}
+
+void framecast_group::fill(size_t index) {
+  Member& member = members_[index];
+  framecast_frame* taken = nullptr;
+  while (matcher_.has_room(index) && member.subscriber->next(0, &taken) == FRAMECAST_OK) {
+    Lease frame(taken);
+    // Another thread may have returned this handle since check_holds().
+    const auto reused = [&](const Loan& loan) { return loan.frame == taken; };
+    member.loans.erase(std::remove_if(member.loans.begin(), member.loans.end(), reused), member.loans.end());
+    const framecast_frame_info& info = frame->info;
+    const int64_t period = info.fps_numerator ? fc::kSecond * info.fps_denominator / info.fps_numerator : 0;
+    if (matcher_.add(index, {info.timestamp_ns, std::min(info.published_ns, fc::now_ns()), period})) {
+      member.waiting.push_back(std::move(frame));
+    } else {
+      member.skipped += info.skipped + 1;
+    }
+  }
+}
+
+// Replaces the chosen set with the next, if that is settled.
+bool framecast_group::choose_set() {
+  // Read first, so that no frame which came before the deadline can be overlooked.
+  const int64_t now = fc::now_ns();
+  for (size_t i = 0; i < size(); ++i) fill(i);
+  if (matcher_.due_ns() > now) return false;
+  const std::vector<bool> in_set = matcher_.pop();
+  for (size_t i = 0; i < size(); ++i) {
+    Member& member = members_[i];
+    if (member.chosen) member.skipped += member.chosen->info.skipped + 1;
+    member.chosen.reset();
+    if (!in_set[i]) continue;
+    member.chosen = std::move(member.waiting.front());
+    member.waiting.erase(member.waiting.begin());
+    member.chosen->info.skipped += std::exchange(member.skipped, 0);
+  }
+  return true;
+}
+
+void framecast_group::hand_over(framecast_frame** frames) {
+  for (Member& member : members_) {
+    if (member.chosen) member.loans.push_back({member.chosen.get(), member.chosen->lender});
+  }
+  for (size_t i = 0; i < size(); ++i) frames[i] = members_[i].chosen.release();
+}
+
+// Makes fd() readable exactly when there is work. A stream without room stays readable, so it is left out.
+void framecast_group::watch() {
+  for (size_t i = 0; i < size(); ++i) {
+    const bool wanted = matcher_.has_room(i);
+    if (std::exchange(members_[i].watched, wanted) != wanted)
+      poll_set_.change(members_[i].subscriber->fd(), wanted ? uint32_t{EPOLLIN} : 0, 0);
+  }
+  const int64_t due = matcher_.due_ns();
+  const itimerspec time{{}, fc::to_timespec(due == fc::kNever ? 0 : std::max<int64_t>(due, 1))};
+  ::timerfd_settime(timer_.get(), TFD_TIMER_ABSTIME, &time, nullptr);
+}
+
+framecast_result framecast_group::next(int64_t deadline_ns, framecast_frame** frames) {
+  check_holds();
+  while (!interrupt_.clear()) {
+    const bool found = choose_set();
+    while (found && !options_.ordered && choose_set()) continue;
+    watch();
+    if (found) {
+      hand_over(frames);
+      return FRAMECAST_OK;
+    }
+    if (fc::now_ns() >= deadline_ns) return FRAMECAST_TIMEOUT;
+    pollfd work{fd(), POLLIN, 0};
+    fc::poll_until(&work, 1, deadline_ns);
+  }
+  return FRAMECAST_INTERRUPTED;
+}
+
+framecast_state framecast_group::state(size_t index) const {
+  if (index >= size()) {
+    throw fc::Refusal(FRAMECAST_ERROR_INVALID, "index " + std::to_string(index) + " is outside a group of " +
+                                                   std::to_string(size()) + " streams");
+  }
+  return members_[index].subscriber->state();
+}

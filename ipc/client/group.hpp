@@ -1,0 +1,69 @@
+// What a framecast_group handle points to: one subscriber for each stream, and the leases of unmatched
+// frames.
+#pragma once
+
+#include "ipc/client/group_matcher.hpp"
+#include "ipc/client/subscriber.hpp"
+
+namespace fc {
+
+struct GroupOptions {
+  SubscriberOptions member;  // for each stream's subscriber
+  bool ordered = false;
+  size_t hold = 0;  // the caller's share of member.terms.hold
+  std::optional<int64_t> tolerance_ns, deadline_ns;
+};
+
+// Throws Refusal.
+GroupOptions parse_group_options(const framecast_option* options, size_t count);
+
+}  // namespace fc
+
+struct framecast_group {
+ public:
+  framecast_group(const std::vector<std::string>& streams, fc::GroupOptions options);
+
+  bool inherited() const { return stamp_.inherited(); }
+  int fd() const { return poll_set_.fd(); }
+  void interrupt() const { interrupt_.set(); }
+  size_t size() const { return members_.size(); }
+
+  // FRAMECAST_OK, FRAMECAST_TIMEOUT or FRAMECAST_INTERRUPTED. Errors are thrown.
+  framecast_result next(int64_t deadline_ns, framecast_frame** frames);
+  framecast_state state(size_t index) const;
+
+ private:
+  struct Release {
+    void operator()(framecast_frame* frame) const { framecast_frame_release(frame); }
+  };
+  using Lease = std::unique_ptr<framecast_frame, Release>;
+
+  // A frame that the caller was given. It lies inside its lender.
+  struct Loan {
+    const framecast_frame* frame;
+    std::weak_ptr<const void> lender;
+  };
+
+  struct Member {
+    std::unique_ptr<framecast_subscriber> subscriber;
+    std::vector<Lease> waiting;  // in step with the matcher
+    Lease chosen;                // for the set that next() is about to return
+    std::vector<Loan> loans;
+    uint64_t skipped = 0;  // frames that the caller has missed since its last one
+    bool watched = true;
+  };
+
+  void check_holds();
+  void fill(size_t index);
+  bool choose_set();
+  void hand_over(framecast_frame** frames);
+  void watch();
+
+  const fc::ForkStamp stamp_;
+  const fc::GroupOptions options_;
+  fc::GroupMatcher matcher_;
+  fc::Event interrupt_;
+  fc::UniqueFd timer_;
+  fc::PollSet poll_set_;
+  std::vector<Member> members_;
+};
