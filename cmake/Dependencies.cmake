@@ -1,11 +1,15 @@
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-find_package(spdlog 1.5 REQUIRED)
 find_package(nlohmann_json 3.7 REQUIRED)
+pkg_check_modules(zmq REQUIRED IMPORTED_TARGET libzmq>=4.2.5)
+if(FRAMECAST_LIBRARY_ONLY)
+  return()
+endif()
+
+find_package(spdlog 1.5 REQUIRED)
 find_package(CLI11 2.1 REQUIRED)
 # Older ones loop until memory runs out on a file such as "[:".
 pkg_check_modules(yaml REQUIRED IMPORTED_TARGET yaml-cpp>=0.7)
-pkg_check_modules(zmq REQUIRED IMPORTED_TARGET libzmq>=4.2.5)
 pkg_check_modules(v4l2 REQUIRED IMPORTED_TARGET libv4l2)
 pkg_check_modules(systemd REQUIRED IMPORTED_TARGET libsystemd)
 pkg_check_modules(png REQUIRED IMPORTED_TARGET libpng)

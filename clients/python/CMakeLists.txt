@@ -1,0 +1,17 @@
+# Needs no Python: the package is its sources and a shim that ctypes loads.
+set(package ${PROJECT_BINARY_DIR}/python/framecast)
+
+add_library(framecast_python MODULE shim.c)
+target_link_libraries(framecast_python PRIVATE framecast::framecast)
+set_target_properties(framecast_python PROPERTIES PREFIX "" OUTPUT_NAME libframecast-shim C_STANDARD 11
+                                                  LIBRARY_OUTPUT_DIRECTORY ${package} INSTALL_RPATH $ORIGIN)
+
+file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/framecast framecast/*.py)
+foreach(source ${sources} py.typed)
+  configure_file(framecast/${source} ${package}/${source} COPYONLY)
+endforeach()
+
+# Only for wheels, which carry a library of their own.
+install(TARGETS framecast_python DESTINATION framecast COMPONENT wheel EXCLUDE_FROM_ALL)
+install(FILES $<TARGET_FILE:framecast> RENAME $<TARGET_SONAME_FILE_NAME:framecast>
+        DESTINATION framecast COMPONENT wheel EXCLUDE_FROM_ALL)

@@ -1,0 +1,49 @@
+"""Frames from a framecast daemon, as NumPy views and DLPack tensors, with no copy."""
+
+from ._capture import VideoCapture
+from ._errors import (
+    AccessError,
+    ClosedError,
+    CudaError,
+    Error,
+    ForkedError,
+    HoldError,
+    InvalidError,
+    LimitError,
+    NoDaemonError,
+    NoStreamError,
+    ProtocolError,
+    SystemCallError,
+)
+from ._frame import Frame
+from ._layout import Plane
+from ._library import VERSION as _VERSION
+from ._subscriber import Group, State, Subscriber, status
+
+__version__: str = _VERSION
+
+__all__ = [
+    "AccessError",
+    "ClosedError",
+    "CudaError",
+    "Error",
+    "ForkedError",
+    "Frame",
+    "Group",
+    "HoldError",
+    "InvalidError",
+    "LimitError",
+    "NoDaemonError",
+    "NoStreamError",
+    "Plane",
+    "ProtocolError",
+    "State",
+    "Subscriber",
+    "SystemCallError",
+    "VideoCapture",
+    "status",
+]
+
+# Tracebacks and pickles then show the public names.
+for _name in __all__:
+    globals()[_name].__module__ = __name__

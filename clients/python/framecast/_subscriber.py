@@ -1,0 +1,309 @@
+"""Subscriptions to one stream or several."""
+
+from __future__ import annotations
+
+import json
+import math
+import os
+import threading
+import time
+import weakref
+from abc import ABC, abstractmethod
+from ctypes import byref, c_char_p, sizeof
+from datetime import timedelta
+from typing import Any, Generic, Iterable, NamedTuple, Optional, Tuple, TypeVar
+
+from . import _library as c
+from ._errors import ClosedError, ForkedError, HoldError, InvalidError, NoDaemonError
+from ._frame import Frame
+
+# Python handles signals only between calls, so none waits longer than this many seconds.
+_SLICE = 0.1
+
+_Item = TypeVar("_Item")
+_Self = TypeVar("_Self", bound="_Subscription[Any]")
+
+
+class State(NamedTuple):
+    """Why frames do or do not come."""
+
+    name: str
+    reason_code: str
+    reason: str
+
+
+def _encode(value: object) -> bytes:
+    """A value as the library's options spell it."""
+    if isinstance(value, bool):
+        return b"true" if value else b"false"
+    if isinstance(value, timedelta):
+        value = value.total_seconds()
+    if isinstance(value, (str, bytes, os.PathLike)):
+        text = os.fsencode(value)
+    elif hasattr(value, "tolist"):
+        text = _encode(value.tolist())
+    elif isinstance(value, (tuple, list)):
+        text = b",".join(map(_encode, value))
+    else:
+        text = str(value).encode()
+    if b"\0" in text:
+        raise InvalidError(f"{value!r} has a null character")
+    return text
+
+
+def _deadline(timeout: float | None) -> float:
+    if timeout is None:
+        return math.inf
+    if math.isnan(timeout):
+        raise InvalidError("timeout is not a number")
+    return time.monotonic() + timeout
+
+
+def _slice(deadline: float) -> float:
+    return max(0.0, min(_SLICE, deadline - time.monotonic()))
+
+
+def _wait_deadline(wait: object) -> float:
+    text = _encode(wait or False).decode(errors="replace")
+    try:
+        seconds = float({"true": "inf", "false": "0"}.get(text, text))
+    except ValueError:
+        seconds = math.nan
+    if not seconds >= 0:
+        raise InvalidError(f"option wait: {wait!r} is not True, False or a number of seconds")
+    return _deadline(seconds)
+
+
+class _Subscription(ABC, Generic[_Item]):
+    """Waiting, iterating and closing. Each call keeps the handle's box, so close() is safe at any time."""
+
+    _c_subscribe: Any
+    _c_next: Any
+    _c_interrupt: Any
+    _c_fd: Any
+    _c_close: Any
+
+    def __init__(self, streams: tuple[object, ...], count: int, options: dict[str, object]) -> None:
+        deadline = _wait_deadline(options.pop("wait", None))
+        pairs = [(_encode(key), _encode(value)) for key, value in options.items() if value is not None]
+        array = (c.Option * len(pairs))(*pairs)
+        box = c.Box(self._c_close)
+        while not box.handles[0]:
+            try:
+                c.check(self._c_subscribe(*streams, array, len(array), box.handles))
+            except NoDaemonError:
+                if time.monotonic() >= deadline:
+                    raise
+                time.sleep(_slice(deadline))
+        self._box: c.Box | None = box
+        self._count = count
+        self._turn = threading.RLock()
+        self._single_hold = (b"hold", b"1") in pairs
+        self._iterated: weakref.WeakSet[Frame] = weakref.WeakSet()
+
+    def next(self, timeout: float | None = None) -> _Item | None:
+        """Waits for what comes next. Gives None after `timeout` seconds, or after interrupt()."""
+        return self._item(self._wait(timeout))
+
+    async def next_async(self, timeout: float | None = None) -> _Item | None:
+        """As next(), for asyncio. Cancelling it loses no frame."""
+        return self._item(await self._wait_async(timeout))
+
+    def interrupt(self) -> None:
+        """Ends the waiting next() or loop, or else the next one. Safe in any thread or signal handler."""
+        box = self._box
+        if box:
+            self._c_interrupt(box)
+
+    def close(self) -> None:
+        """Also ends a loop in another thread or task. Frames that are still held stay valid."""
+        box, self._box = self._box, None
+        if box:
+            self._c_interrupt(box)
+
+    def fileno(self) -> int:
+        """Readable whenever next(0) has work to do, which is not always a frame. Never read or close it."""
+        fd: int = self._c_fd(self._open_box())
+        if fd < 0:
+            raise ForkedError("this belongs to the parent process; subscribe again")
+        return fd
+
+    def __enter__(self: _Self) -> _Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    async def __aenter__(self: _Self) -> _Self:
+        return self
+
+    async def __aexit__(self, *exception: object) -> None:
+        self.close()
+
+    def __iter__(self: _Self) -> _Self:
+        self._open_box()
+        return self
+
+    def __aiter__(self: _Self) -> _Self:
+        return self.__iter__()
+
+    def __next__(self) -> _Item:
+        self._end_turn_of_loop()
+        try:
+            return self._begin_turn_of_loop(self._wait(None), StopIteration)
+        except ClosedError:
+            raise StopIteration from None
+
+    async def __anext__(self) -> _Item:
+        self._end_turn_of_loop()
+        try:
+            return self._begin_turn_of_loop(await self._wait_async(None), StopAsyncIteration)
+        except ClosedError:
+            raise StopAsyncIteration from None
+
+    @abstractmethod
+    def _item(self, frames: list[Frame | None]) -> _Item | None:
+        """What the caller gets: None for an empty list."""
+
+    def _begin_turn_of_loop(self, frames: list[Frame | None], stop: type[Exception]) -> _Item:
+        item = self._item(frames)
+        if item is None:
+            raise stop
+        if self._single_hold:
+            self._iterated.update(filter(None, frames))
+        return item
+
+    def _end_turn_of_loop(self) -> None:
+        """The loop's variable lives until the next frame is there, which a single hold has no room for."""
+        while self._iterated:
+            self._iterated.pop().release()
+
+    def _open_box(self) -> c.Box:
+        box = self._box
+        if not box:
+            raise ClosedError(f"this {type(self).__name__} is closed")
+        return box
+
+    def _state(self, function: Any, *index: int) -> State:
+        info = c.StateInfo(sizeof(c.StateInfo))
+        c.check(function(self._open_box(), *index, byref(info)))
+        return State(*(text.decode(errors="replace") for text in (info.name, info.reason_code, info.reason)))
+
+    def _try(self, seconds: float) -> list[Frame | None] | None:
+        """One call of the library. Gives None for a time-out, and no frames for an interruption."""
+        taken = c.Box(count=self._count)
+        try:
+            if not self._turn.acquire(timeout=seconds):
+                self.fileno()  # after a fork, the thread whose turn it is does not exist
+                return None
+            try:
+                result = c.check(self._c_next(self._open_box(), round(seconds * 1e9), taken.handles))
+            finally:
+                self._turn.release()
+            if result != c.OK:
+                return None if result == c.TIMEOUT else []
+            return [_take(taken, index) for index in range(self._count)]
+        except HoldError as error:
+            raise HoldError(f"{error}. A frame is also held by its arrays and tensors") from None
+        finally:
+            del taken  # an interactive session keeps the traceback of Ctrl-C
+
+    def _wait(self, timeout: float | None) -> list[Frame | None]:
+        deadline = _deadline(timeout)
+        while True:
+            frames = self._try(_slice(deadline))
+            if frames is not None or time.monotonic() >= deadline:
+                return frames or []
+
+    async def _wait_async(self, timeout: float | None) -> list[Frame | None]:
+        import asyncio  # slow to import, and already there for those who come here
+
+        deadline = _deadline(timeout)
+        loop = asyncio.get_running_loop()
+        await asyncio.sleep(0)  # other tasks run even if a frame is always ready
+        while True:
+            frames = self._try(0)
+            if frames is not None or time.monotonic() >= deadline:
+                return frames or []
+            woken = asyncio.Event()
+            box = self._open_box()  # close() wakes the descriptor, which must last until that is seen
+            fd = os.dup(self.fileno())  # a loop takes one reader for each number
+            timer = None if deadline == math.inf else loop.call_later(deadline - time.monotonic(), woken.set)
+            try:
+                loop.add_reader(fd, woken.set)
+                await woken.wait()
+            finally:
+                loop.remove_reader(fd)
+                os.close(fd)
+                if timer:
+                    timer.cancel()
+                del box
+
+
+def _take(taken: c.Box, index: int) -> Frame | None:
+    lease = c.Box()
+    c.move(taken.capsule, index, lease.capsule)
+    return Frame(lease) if lease.handles[0] else None
+
+
+class Subscriber(_Subscription[Frame]):
+    """The frames of one stream, CAMERA or CAMERA/OUTPUT. Once made, it reconnects by itself.
+
+    The options are dir, mode, backlog, hold, wait, device and the output keys, such as format and size.
+    """
+
+    _c_subscribe, _c_next, _c_close = c.subscribe, c.next_frame, c.close
+    _c_interrupt, _c_fd = c.interrupt, c.fd
+
+    def __init__(self, stream: str, **options: object) -> None:
+        self.stream = stream
+        super().__init__((_encode(stream),), 1, options)
+
+    def state(self) -> State:
+        """Asks the daemon why frames do or do not come."""
+        return self._state(c.get_state)
+
+    def _item(self, frames: list[Frame | None]) -> Frame | None:
+        return frames[0] if frames else None
+
+
+class Group(_Subscription[Tuple[Optional[Frame], ...]]):
+    """Sets of frames matched by capture time. A stream that misses the deadline is None in its set.
+
+    `tolerance` and `deadline` are in seconds. Subscriber's options apply to every stream.
+    """
+
+    _c_subscribe, _c_next, _c_close = c.group_subscribe, c.group_next, c.group_close
+    _c_interrupt, _c_fd = c.group_interrupt, c.group_fd
+
+    def __init__(
+        self,
+        streams: Iterable[str],
+        tolerance: float | None = None,
+        deadline: float | None = None,
+        **options: object,
+    ) -> None:
+        if isinstance(streams, (str, bytes)):
+            raise InvalidError(f"streams is a list of names, such as [{streams!r}]")
+        self.streams = tuple(streams)
+        names = (c_char_p * len(self.streams))(*map(_encode, self.streams))
+        options.update(tolerance=tolerance, deadline=deadline)
+        super().__init__((names, len(names)), len(names), options)
+
+    def state(self, index: int) -> State:
+        """Asks the daemon why the frames of `streams[index]` do or do not come."""
+        return self._state(c.group_get_state, range(len(self.streams))[index])
+
+    def _item(self, frames: list[Frame | None]) -> tuple[Frame | None, ...] | None:
+        return tuple(frames) or None
+
+
+def status(dir: str | os.PathLike[str] | None = None) -> dict[str, Any]:
+    """What `framecast status --json` prints."""
+    text = c_char_p()
+    try:
+        c.check(c.status(None if dir is None else _encode(dir), byref(text)))
+        parsed: dict[str, Any] = json.loads(text.value or b"")
+        return parsed
+    finally:
+        c.free(text)
