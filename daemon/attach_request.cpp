@@ -37,6 +37,7 @@ AttachRequest parse_attach(const Json& request) {
   parsed.terms.hold = count_in(request, "hold", parsed.terms.hold, kMaxHold);
   if (parsed.terms.ordered) parsed.terms.backlog = count_in(request, "backlog", kDefaultBacklog, kMaxBacklog);
   parsed.output = output_options(request);
+  parsed.gpu = request.value("gpu", "").substr(0, kLongestLabel);
   parsed.process = request.value("process", "").substr(0, kLongestLabel);
   parsed.version = request.value("version", "").substr(0, kLongestLabel);
   return parsed;

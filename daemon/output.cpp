@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdio>
 
+#include "core/text.hpp"
 #include "ipc/refusal.hpp"
 
 namespace fc {
@@ -12,11 +13,12 @@ std::string frame_topic(const std::string& camera, const std::string& output) {
 }
 
 Output::Output(const Context& context, const std::string& camera, const std::vector<std::string>& names,
-               const OutputSpec& spec)
+               const OutputSpec& spec, Residence residence)
     : context_(context),
       label_(camera + "/" + names.front()),
       names_(names),
       spec_(spec),
+      residence_(residence),
       reservation_(context.budget) {
   for (const std::string& name : names) topics_.emplace_back(context.publisher, frame_topic(camera, name));
   promise_.set(descriptors_to_promise(ring_.slots_needed()));
@@ -38,8 +40,18 @@ void Output::set_report(Report report) {
   report_ = std::move(report);
 }
 
+size_t Output::card_slot_bytes(const ImageLayout& layout) const {
+  const size_t unit = context_.plan.gpu->info().share_unit;
+  return (layout.bytes + unit - 1) / unit * unit;
+}
+
+size_t Output::bytes_for(const ImageLayout& layout, size_t slots) const {
+  return residence_ == Residence::kCard ? slots * card_slot_bytes(layout)
+                                        : output_bytes(context_.plan, layout, slots);
+}
+
 void Output::reserve_slots(const ImageLayout& layout, size_t slots, const std::string& what) {
-  reservation_.resize(output_bytes(context_.plan, layout, slots), what + " at " + to_string(layout.size),
+  reservation_.resize(bytes_for(layout, slots), what + " at " + to_string(layout.size),
                       "size, or subscribers' hold and backlog");
 }
 
@@ -66,7 +78,8 @@ void Output::prepare(const InputShape& input) {
   // The memory may have been promised long ago.
   reserve_slots(shape_->layout, ring_.slots_needed(), "starting " + label_);
   const std::optional<MemoryKind> kind = context_.plan.private_output;
-  if (kind && !private_ring_) private_ring_.emplace(context_.plan, kind, shape_->layout.bytes);
+  if (kind && residence_ == Residence::kHost && !private_ring_)
+    private_ring_.emplace(context_.plan, kind, shape_->layout.bytes);
   grow_to(ring_.slots_needed());
   set_report({shape_->layout.size, {}});
   ready_ = true;
@@ -79,16 +92,31 @@ void Output::shut(const std::string& reason) {
   set_report({std::nullopt, reason});
 }
 
-void Output::grow_to(size_t slots) {
+// One of a ring of `slots`.
+std::shared_ptr<FrameBuffer> Output::make_buffer(size_t slots) const {
   const MemoryPlan& plan = context_.plan;
-  FrameBuffers buffers;
-  for (size_t have = ring_.usable_slots(); have < slots; ++have) {
-    const auto buffer = std::make_shared<FrameBuffer>(shape_->layout.bytes);
-    if (plan.gpu && !plan.private_output) {
-      buffer->device_view = plan.gpu->register_host(buffer->memory.data(), buffer->memory.size());
+  if (residence_ == Residence::kCard) {
+    const size_t bytes = card_slot_bytes(shape_->layout);
+    std::optional<CudaDevice::Exported> shared = plan.gpu->share_on_card(bytes);
+    if (!shared) {
+      throw OverBudget(label_ + " needs " + format_bytes(slots * bytes) +
+                           " on the GPU, which is full; free some of its memory, or lower size, or "
+                           "subscribers' hold and backlog",
+                       false);
     }
-    buffers.push_back(buffer);
+    return std::make_shared<FrameBuffer>(bytes, std::make_shared<UniqueFd>(std::move(shared->fd)),
+                                         std::move(shared->memory));
   }
+  auto buffer = std::make_shared<FrameBuffer>(shape_->layout.bytes);
+  if (plan.gpu && !plan.private_output) {
+    buffer->device_view = plan.gpu->register_host(buffer->memory.data(), buffer->memory.size());
+  }
+  return buffer;
+}
+
+void Output::grow_to(size_t slots) {
+  FrameBuffers buffers;
+  for (size_t have = ring_.usable_slots(); have < slots; ++have) buffers.push_back(make_buffer(slots));
   ring_.add_buffers(buffers);
   promise_.set(descriptors_to_promise(slots));
   reservation_.set_taken(true);
@@ -99,7 +127,7 @@ void Output::trim() {
   const size_t slots = ring_.slots_needed();
   ring_.shrink_to(slots);
   promise_.set(descriptors_to_promise(slots));
-  if (shape_) reservation_.shrink_to(output_bytes(context_.plan, shape_->layout, slots));
+  if (shape_) reservation_.shrink_to(bytes_for(shape_->layout, slots));
   ring_.sweep();
 }
 

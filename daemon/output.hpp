@@ -9,13 +9,18 @@
 
 namespace fc {
 
+// Where an output's slots are.
+enum class Residence { kHost, kCard };
+
 class Output {
  public:
   // Configured outputs with equal specs are one Output with several names.
   Output(const Context& context, const std::string& camera, const std::vector<std::string>& names,
-         const OutputSpec& spec);
+         const OutputSpec& spec, Residence residence = Residence::kHost);
 
   const OutputSpec& spec() const { return spec_; }
+  Residence residence() const { return residence_; }
+  const char* device_name() const { return residence_ == Residence::kCard ? "cuda" : "cpu"; }
   const std::vector<std::string>& names() const { return names_; }
   // Made for subscribers who asked for it, and not by the configuration.
   bool requested() const { return names_.front().front() == kRequestedMark; }
@@ -50,6 +55,9 @@ class Output {
 
  private:
   void reserve_slots(const ImageLayout& layout, size_t slots, const std::string& what);
+  size_t card_slot_bytes(const ImageLayout& layout) const;
+  size_t bytes_for(const ImageLayout& layout, size_t slots) const;
+  std::shared_ptr<FrameBuffer> make_buffer(size_t slots) const;
   void drop_buffers();
   void grow_to(size_t slots);
   void trim();
@@ -60,6 +68,7 @@ class Output {
   const std::string label_;  // CAMERA/OUTPUT
   const std::vector<std::string> names_;
   const OutputSpec spec_;
+  const Residence residence_;
   std::list<Topic> topics_;
   Reservation reservation_;
   DescriptorPromise promise_;

@@ -33,10 +33,11 @@ void OutputSet::replace_list(List list) {
   list_.swap(replacement);
 }
 
-std::shared_ptr<Output> OutputSet::find(const OutputSpec& spec) const {
+std::shared_ptr<Output> OutputSet::find(const OutputSpec& spec, Residence residence) const {
   const std::shared_ptr<const List> outputs = list();
-  const auto found = std::find_if(outputs->begin(), outputs->end(),
-                                  [&](const auto& output) { return output->spec() == spec; });
+  const auto found = std::find_if(outputs->begin(), outputs->end(), [&](const auto& output) {
+    return output->spec() == spec && output->residence() == residence;
+  });
   return found == outputs->end() ? nullptr : *found;
 }
 
@@ -78,10 +79,10 @@ void OutputSet::prepare(const InputShape& input) {
   for (const auto& output : *outputs) provide_or_shut(*output);
 }
 
-OutputSet::Membership OutputSet::join(const OutputSpec& spec, ReaderTerms terms) {
+OutputSet::Membership OutputSet::join(const OutputSpec& spec, Residence residence, ReaderTerms terms) {
   const std::lock_guard lock(change_mutex_);
   free_departed();
-  if (const std::shared_ptr<Output> output = find(spec)) {
+  if (const std::shared_ptr<Output> output = find(spec, residence)) {
     if (!output->report().reason.empty()) provide(*output);  // throws the cause, if it still stands
     return {output, output->join(terms)};
   }
@@ -94,7 +95,7 @@ OutputSet::Membership OutputSet::join(const OutputSpec& spec, ReaderTerms terms)
                                              " outputs; ask for the same keys as one of them");
   }
   const std::vector<std::string> names{Output::kRequestedMark + std::to_string(++last_requested_)};
-  const auto output = std::make_shared<Output>(context_, camera_, names, spec);
+  const auto output = std::make_shared<Output>(context_, camera_, names, spec, residence);
   // Joined first, so that the budget is asked for all the slots at once.
   Membership membership{output, output->join(terms)};
   provide(*output);

@@ -19,7 +19,7 @@ class OutputSet {
   // A list never changes once it is made, so the frame path needs no lock while it uses one.
   std::shared_ptr<const List> list() const;
   // Null if there is none.
-  std::shared_ptr<Output> find(const OutputSpec& spec) const;
+  std::shared_ptr<Output> find(const OutputSpec& spec, Residence residence) const;
 
   // For the camera's thread, before it streams. An output that does not suit this input is shut, and so is a
   // requested one that does not fit. Throws if a configured one does not.
@@ -27,7 +27,7 @@ class OutputSet {
 
   // The rest are for the worker. join() throws ImpossibleOutput, OverBudget, Refusal or a failure to
   // allocate.
-  Membership join(const OutputSpec& spec, ReaderTerms terms);
+  Membership join(const OutputSpec& spec, Residence residence, ReaderTerms terms);
   void leave(Membership membership);
   // Frees what no one uses any more, and gives shut outputs another try.
   void sweep();

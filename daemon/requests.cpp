@@ -9,17 +9,28 @@
 namespace fc {
 namespace {
 
+Json describe_buffer(const RingWriter::SlotBuffer& entry) {
+  return {{"slot", entry.slot}, {"id", entry.buffer->id}, {"size", entry.buffer->size}};
+}
+
+// A raw frame starts on the host and may be a JPEG, which no kernel writes. Its subscribers upload it.
+Residence residence_for(const MemoryPlan& plan, const OutputSpec& spec, const std::string& gpu) {
+  const bool shares = plan.gpu && plan.gpu->info().share_unit != 0 && plan.gpu->info().uuid == gpu;
+  return shares && spec.format ? Residence::kCard : Residence::kHost;
+}
+
 Reply welcome(const OutputSet::Membership& membership, const std::string& topic) {
   const Output& output = *membership.output;
   Reply reply{{{"protocol", kProtocolVersion},
                {"version", FRAMECAST_VERSION},
                {"topic", topic},
                {"epoch", output.ring().epoch()},
+               {"device", output.device_name()},
                {"buffers", Json::array()}},
               {output.ring().header_fd(), membership.member->memory.fd()}};
-  for (const auto& [slot, buffer] : output.ring().buffers(kBuffersAtAttach)) {
-    reply.body["buffers"].push_back({{"slot", slot}, {"id", buffer->id}});
-    reply.fds.push_back(buffer->memory.fd());
+  for (const RingWriter::SlotBuffer& entry : output.ring().buffers(kBuffersAtAttach)) {
+    reply.body["buffers"].push_back(describe_buffer(entry));
+    reply.fds.push_back(entry.buffer->fd);
   }
   return reply;
 }
@@ -58,10 +69,12 @@ std::optional<Reply> Requests::request(const Peer& peer, const Json& request) {
   return std::nullopt;
 }
 
-Requests::Stream Requests::find_stream(const std::string& name, const TextOptions& options) const {
+Requests::Stream Requests::find_stream(const std::string& name, const TextOptions& options,
+                                       const std::string& gpu) const {
   const auto stream = [&](Camera& camera, const std::string& output, const OutputSpec& spec) {
     try {
-      return Stream{&camera, output, with_options(spec, options)};
+      const OutputSpec wanted = with_options(spec, options);
+      return Stream{&camera, output, wanted, residence_for(context_.plan, wanted, gpu)};
     } catch (const ConfigError& error) {
       throw Refusal(FRAMECAST_ERROR_INVALID, std::string("option ") + error.what());
     }
@@ -87,12 +100,12 @@ void Requests::attach(const Peer& peer, AttachRequest request) {
     throw Refusal(FRAMECAST_ERROR_LIMIT, "the daemon has reached its limit of " +
                                              std::to_string(kMaxSubscriptions) + " subscriptions");
   }
-  const Stream stream = find_stream(request.stream, request.output);
+  const Stream stream = find_stream(request.stream, request.output, request.gpu);
   worker_.post([this, id = peer.id, stream, terms = request.terms] {
     // Shared, so that the main thread takes the only hold on the output, and can hand it back to be freed.
     const auto welcomed = std::make_shared<Welcomed>();
     try {
-      welcomed->membership = stream.camera->outputs().join(stream.spec, terms);
+      welcomed->membership = stream.camera->outputs().join(stream.spec, stream.residence, terms);
       const std::vector<std::string>& names = welcomed->membership.output->names();
       welcomed->name =
           std::count(names.begin(), names.end(), stream.output) != 0 ? stream.output : names.front();
@@ -121,8 +134,8 @@ void Requests::finish_attach(uint64_t peer, Welcomed welcomed) {
 }
 
 Reply Requests::state(const Json& request) const {
-  const Stream stream = find_stream(request.at("stream"), output_options(request));
-  const std::shared_ptr<Output> output = stream.camera->outputs().find(stream.spec);
+  const Stream stream = find_stream(request.at("stream"), output_options(request), request.value("gpu", ""));
+  const std::shared_ptr<Output> output = stream.camera->outputs().find(stream.spec, stream.residence);
   const std::string reason = output ? output->report().reason : "";
   Json state = stream.camera->health().state();
   if (!reason.empty() && state.at("state") == "streaming") {
@@ -139,7 +152,7 @@ Reply Requests::buffer(const Peer& peer, const Json& request) const {
   const auto entry =
       id.is_number_unsigned() ? found->second.membership.output->ring().find_buffer(id) : std::nullopt;
   if (!entry) throw Refusal(FRAMECAST_ERROR_NO_STREAM, "this stream has no such buffer");
-  return {{{"slot", entry->slot}, {"id", id}}, {entry->buffer->memory.fd()}};
+  return {describe_buffer(*entry), {entry->buffer->fd}};
 }
 
 bool Requests::attached(uint64_t peer) const { return subscriptions_.count(peer) != 0; }

@@ -24,6 +24,7 @@ class Requests final : public ControlHandler {
     Camera* camera;
     std::string output;  // empty for a bare camera name
     OutputSpec spec;
+    Residence residence;
   };
 
   struct Welcomed {
@@ -32,7 +33,7 @@ class Requests final : public ControlHandler {
     Reply reply;
   };
 
-  Stream find_stream(const std::string& name, const TextOptions& options) const;
+  Stream find_stream(const std::string& name, const TextOptions& options, const std::string& gpu) const;
   void attach(const Peer& peer, AttachRequest request);
   void finish_attach(uint64_t peer, Welcomed welcomed);
   void leave(Subscription& subscription);

@@ -32,6 +32,7 @@ Json output_status(const Output& output, const std::string& name, const Subscrip
   }
   return {{"format", format_name(output.spec())},
           {"requested", output.requested()},
+          {"device", output.device_name()},
           {"reason", report.reason},
           {"width", report.size ? Json(report.size->width) : Json()},
           {"height", report.size ? Json(report.size->height) : Json()},

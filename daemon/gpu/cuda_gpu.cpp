@@ -6,6 +6,7 @@
 
 #include "core/text.hpp"
 #include "daemon/gpu/gpu.hpp"
+#include "ipc/refusal.hpp"
 #include "kernels/cuda/convert.hpp"
 
 namespace fc {
@@ -39,6 +40,16 @@ void check_cuda(cudaError_t error, const char* call) {
   if (error != cudaSuccess) throw GpuError(describe_cuda_error(error, call), is_sticky(error));
 }
 
+// A lost context also fails the next frame, and is noticed there.
+template <class Call>
+auto by_driver(const Call& call) {
+  try {
+    return call();
+  } catch (const Refusal& refusal) {
+    throw GpuError(refusal.what());
+  }
+}
+
 cudaStream_t raw_stream(const Gpu::Stream& stream) { return static_cast<cudaStream_t>(stream.get()); }
 
 class CudaGpu final : public Gpu {
@@ -58,6 +69,10 @@ class CudaGpu final : public Gpu {
     info_.host_register = has(cudaDevAttrHostRegisterSupported);
     check_cuda(cudaDriverGetVersion(&info_.driver_version), "cudaDriverGetVersion");
     check_cuda(cudaRuntimeGetVersion(&info_.runtime_version), "cudaRuntimeGetVersion");
+    if (info_.integrated) return;
+    const CudaDevice& device = *by_driver([&] { return &CudaDevice::open(index); });
+    info_.share_unit = device.share_unit();
+    info_.uuid = device.uuid();
   }
 
   const GpuInfo& info() const override { return info_; }
@@ -90,6 +105,10 @@ class CudaGpu final : public Gpu {
     void* address = nullptr;
     check_cuda(cudaMalloc(&address, bytes), ("cudaMalloc of " + format_bytes(bytes)).c_str());
     return {static_cast<uint8_t*>(address), [this](void* owned) { undo(cudaFree, owned, "cudaFree"); }};
+  }
+
+  std::optional<CudaDevice::Exported> share_on_card(size_t bytes) override {
+    return by_driver([&] { return CudaDevice::open(index_).create_shared(bytes); });
   }
 
   uint8_t* device_address(uint8_t* pinned) override {

@@ -2,9 +2,11 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <stdexcept>
 #include <string>
 
+#include "ipc/cuda/device.hpp"
 #include "kernels/job.hpp"
 
 namespace fc {
@@ -18,6 +20,8 @@ struct GpuInfo {
   bool managed_memory = false;
   bool concurrent_managed_access = false;
   bool host_register = false;
+  size_t share_unit = 0;  // of share_on_card(); 0 if this GPU has no such memory
+  std::string uuid;       // known if it has
 };
 
 class GpuError : public std::runtime_error {
@@ -51,6 +55,8 @@ class Gpu {
   virtual Memory allocate(MemoryKind kind, size_t bytes) = 0;
   // A discrete GPU's own memory, which the CPU cannot address.
   virtual Memory allocate_on_card(size_t bytes) = 0;
+  // The same, with a descriptor by which other processes map it. Empty if the card is full.
+  virtual std::optional<CudaDevice::Exported> share_on_card(size_t bytes) = 0;
   // The GPU's address for pinned memory, which may differ from the host's.
   virtual uint8_t* device_address(uint8_t* pinned) = 0;
   // Pins ordinary memory. The result is the GPU's address for it.

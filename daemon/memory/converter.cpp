@@ -6,6 +6,13 @@
 #include "kernels/cpu/convert.hpp"
 
 namespace fc {
+namespace {
+
+uint8_t* gpu_address(const Target& target) {
+  return target.private_slot ? target.private_slot->device : target.buffer->device_view.get();
+}
+
+}  // namespace
 
 Converter::Converter(const MemoryPlan& plan, const ImageLayout& input, bool direct, Deinterlace deinterlace)
     : gpu_(plan.gpu.get()), input_layout_(input), deinterlace_(deinterlace) {
@@ -95,13 +102,13 @@ void Converter::convert_on_gpu(const std::vector<Target>& targets, int shown_fie
   // else would cross it many times.
   const Target& first = targets.front();
   if (targets.size() > 1 ||
-      (first.spec->format && !is_plain(make_job(first, first.buffer->memory.data(), shown_field)))) {
+      (first.spec->format && !is_plain(make_job(first, gpu_address(first), shown_field)))) {
     upload(current_);
     upload(previous_);
   }
   for (const Target& target : targets) {
     if (!by_gpu(target)) continue;
-    uint8_t* output = target.private_slot ? target.private_slot->device : target.buffer->device_view.get();
+    uint8_t* output = gpu_address(target);
     if (target.spec->format) {
       gpu_->launch(stream_, make_job(target, output, shown_field));
     } else {

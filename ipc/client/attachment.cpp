@@ -2,7 +2,10 @@
 
 #include <sys/mman.h>
 
+#include <algorithm>
+
 #include "core/time.hpp"
+#include "ipc/client/gpu_waiters.hpp"
 
 namespace fc {
 namespace {
@@ -24,22 +27,49 @@ Mapping map_shared(const UniqueFd& fd, size_t least_bytes, int protection) {
 
 }  // namespace
 
-Attachment::Attachment(std::unique_ptr<Connection> connection, const Answer& answer, ReaderTerms terms)
+Attachment::Attachment(std::unique_ptr<Connection> connection, const Answer& answer, ReaderTerms terms,
+                       const CudaDevice* device)
     : connection_(std::move(connection)),
       hold_(terms.hold),
+      device_(device),
+      on_device_(device && answer.body.value("device", "cpu") == "cuda"),
       header_(map_shared(descriptor(answer, 0), sizeof(RingHeader), PROT_READ)),
       lease_page_(map_shared(descriptor(answer, 1), sizeof(LeasePage), PROT_READ | PROT_WRITE)),
       reader_(*reinterpret_cast<const RingHeader*>(header_.data()),
               *reinterpret_cast<LeasePage*>(lease_page_.data()), terms) {
+  if (device_) hold_freed_.emplace();
   size_t index = 2;
   for (const Json& entry : answer.body.at("buffers")) adopt(entry, descriptor(answer, index++));
+}
+
+Attachment::Buffer Attachment::open_buffer(const Json& entry, const UniqueFd& fd) const {
+  Buffer buffer{entry.at("id").get<uint64_t>()};
+  if (on_device_) {
+    buffer.size = entry.at("size").get<size_t>();
+    buffer.device_pixels = freed_in_gpu_waiter(device_->import_read_only(fd.get(), buffer.size));
+    return buffer;
+  }
+  buffer.pixels = std::make_shared<Mapping>(map_shared(fd, 1, PROT_READ));
+  buffer.size = buffer.pixels->size();
+  // A discrete GPU would cross the bus again for every read.
+  if (device_ && device_->integrated()) {
+    buffer.device_pixels = freed_in_gpu_waiter(device_->register_read_only(buffer.pixels));
+  }
+  return buffer;
+}
+
+const CudaDevice::Memory& Attachment::upload(int hold, const Buffer& from, size_t bytes) {
+  Buffer& to = uploads_[hold];
+  if (to.size != from.size) to = {0, from.size, nullptr, freed_in_gpu_waiter(device_->allocate(from.size))};
+  device_->upload(to.device_pixels.get(), from.pixels->data(), bytes);
+  return to.device_pixels;
 }
 
 void Attachment::adopt(const Json& entry, const UniqueFd& fd) {
   const auto slot = entry.at("slot").get<uint64_t>();
   if (slot >= kMaxSlots) throw Refusal(FRAMECAST_ERROR_PROTOCOL, "the daemon named a slot outside the ring");
   if (slot >= buffers_.size()) buffers_.resize(slot + 1);
-  buffers_[slot] = {entry.at("id").get<uint64_t>(), std::make_shared<Mapping>(map_shared(fd, 1, PROT_READ))};
+  buffers_[slot] = open_buffer(entry, fd);
   buffers_version_ = 0;  // it may have been freed while the reply was on its way
 }
 
@@ -69,7 +99,7 @@ void Attachment::receive(int64_t deadline_ns) {
 }
 
 bool Attachment::has_buffer(const RingReader::Lease& lease) const {
-  return lease.slot < buffers_.size() && buffers_[lease.slot].pixels &&
+  return lease.slot < buffers_.size() && buffers_[lease.slot].size != 0 &&
          buffers_[lease.slot].id == lease.buffer_id;
 }
 
@@ -83,9 +113,24 @@ bool Attachment::fetch_buffer(const RingReader::Lease& lease) {
 
 int Attachment::free_hold() const {
   for (int i = 0; i < hold_; ++i) {
-    if (!lent_[i].load(std::memory_order_acquire)) return i;
+    if (!lent_[i]) return i;
   }
   return -1;
+}
+
+bool Attachment::expects_free_hold() const {
+  const auto let_go = [](const framecast_frame& frame) { return frame.references == 0; };
+  return device_ ? std::any_of(frames_.begin(), frames_.begin() + hold_, let_go) : has_free_hold();
+}
+
+// The flag is set before the look here, and read after the store in give_back(), so one sees the other.
+bool Attachment::check_free_hold() {
+  if (!hold_freed_) return has_free_hold();
+  hold_freed_->clear();
+  short_of_holds_ = true;
+  const bool found = has_free_hold();
+  if (found) short_of_holds_ = false;
+  return found;
 }
 
 framecast_frame* Attachment::take() {
@@ -99,12 +144,16 @@ framecast_frame* Attachment::take() {
       reader_.release(hold);
       return nullptr;
     }
-    frame.info = reader_.accept(*lease, buffers_[lease->slot].pixels->size());
+    const Buffer& buffer = buffers_[lease->slot];
+    frame.info = reader_.accept(*lease, buffer.size);
+    frame.zero_copy = !device_ || buffer.device_pixels;
+    frame.device_pixels = frame.zero_copy ? buffer.device_pixels : upload(hold, buffer, frame.info.size);
   } catch (...) {
     reader_.release(hold);
     throw;
   }
   frame.pixels = buffers_[lease->slot].pixels;
+  frame.device = device_;
   frame.lender = shared_from_this();
   frame.references.store(1, std::memory_order_relaxed);
   lent_[hold].store(true, std::memory_order_relaxed);
@@ -114,9 +163,11 @@ framecast_frame* Attachment::take() {
 void Attachment::give_back(framecast_frame& frame) {
   const std::shared_ptr<Attachment> lender = std::move(frame.lender);
   const auto hold = static_cast<int>(&frame - lender->frames_.data());
+  frame.device_pixels.reset();
   frame.pixels.reset();
   lender->reader_.release(hold);
-  lender->lent_[hold].store(false, std::memory_order_release);
+  lender->lent_[hold] = false;
+  if (lender->short_of_holds_.exchange(false)) lender->hold_freed_->set();
 }
 
 }  // namespace fc

@@ -15,12 +15,18 @@ namespace fc {
 // give_back() is safe in any thread; the rest take one caller at a time.
 class Attachment : public std::enable_shared_from_this<Attachment> {
  public:
-  Attachment(std::unique_ptr<Connection> connection, const Answer& answer, ReaderTerms terms);
+  // With a `device`, every frame has its pixels there.
+  Attachment(std::unique_ptr<Connection> connection, const Answer& answer, ReaderTerms terms,
+             const CudaDevice* device = nullptr);
 
   int fd() const { return connection_->fd(); }
-  bool inherited() const { return stamp_.inherited(); }
   bool hung_up() const { return hung_up_; }
   bool has_free_hold() const { return free_hold() >= 0; }
+  // Whether some hold is free, or will be once the GPU has caught up.
+  bool expects_free_hold() const;
+  // As has_free_hold(). After a false, hold_fd() becomes readable when one is.
+  bool check_free_hold();
+  int hold_fd() const { return hold_freed_ ? hold_freed_->fd() : -1; }
   // Whether take() has something to do without more news from the daemon.
   bool has_frame() const { return !fetching_ && reader_.has_frame(); }
 
@@ -29,31 +35,42 @@ class Attachment : public std::enable_shared_from_this<Attachment> {
   // The next frame, or null. Needs a free hold.
   framecast_frame* take();
   // After the last take(). Frames that are still held keep their own buffers, but not the whole ring.
-  void drop_buffers() { buffers_.clear(); }
+  void drop_buffers() {
+    buffers_.clear();
+    uploads_ = {};
+  }
   // Ends the lease of a frame whose last reference has gone.
   static void give_back(framecast_frame& frame);
 
  private:
   struct Buffer {
     uint64_t id = 0;
+    size_t size = 0;  // 0: there is none
     std::shared_ptr<const Mapping> pixels;
+    CudaDevice::Memory device_pixels;
   };
 
   int free_hold() const;
   void adopt(const Json& entry, const UniqueFd& fd);
+  Buffer open_buffer(const Json& entry, const UniqueFd& fd) const;
+  const CudaDevice::Memory& upload(int hold, const Buffer& from, size_t bytes);
   void drop_freed_buffers();
   bool has_buffer(const RingReader::Lease& lease) const;
   bool fetch_buffer(const RingReader::Lease& lease);
 
-  const ForkStamp stamp_;
   const std::unique_ptr<Connection> connection_;
   const int hold_;
+  const CudaDevice* const device_;
+  const bool on_device_;  // the daemon's buffers are
   const Mapping header_, lease_page_;
   RingReader reader_;
   std::vector<Buffer> buffers_;  // by slot
   uint64_t buffers_version_ = 0;
   std::array<framecast_frame, kMaxHold> frames_;  // frame i uses lease word i
   std::array<std::atomic<bool>, kMaxHold> lent_{};
+  std::array<Buffer, kMaxHold> uploads_;  // by hold, for buffers that the device cannot read
+  std::optional<Event> hold_freed_;       // only with a device
+  std::atomic<bool> short_of_holds_{false};
   bool fetching_ = false;
   bool hung_up_ = false;
 };

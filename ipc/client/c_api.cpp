@@ -48,6 +48,11 @@ void refuse_if_inherited(bool inherited) {
 
 bool is_usable(const framecast_frame* frame) { return frame && !frame->inherited(); }
 
+int64_t deadline_after(int64_t timeout_ns) {
+  const int64_t now = fc::now_ns();
+  return timeout_ns < 0 || timeout_ns > fc::kNever - now ? fc::kNever : now + timeout_ns;
+}
+
 // The caller's struct may come from an older or a newer header.
 template <class Struct>
 framecast_result fill_sized(Struct& to, const Struct& from) {

@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "core/time.hpp"
+#include "ipc/client/gpu_waiters.hpp"
 #include "ipc/socket_dir.hpp"
 
 namespace {
@@ -32,11 +33,18 @@ void check_descriptors_for_zmq(int any_fd) {
   }
 }
 
+const fc::CudaDevice* open_device() {
+  const fc::CudaDevice& device = fc::CudaDevice::current();
+  fc::start_gpu_waiters();
+  return &device;
+}
+
 }  // namespace
 
 framecast_subscriber::framecast_subscriber(std::string stream, fc::SubscriberOptions options)
     : stream_(std::move(stream)),
       options_(std::move(options)),
+      device_(options_.cuda ? open_device() : nullptr),
       retry_timer_(fc::UniqueFd::checked(::timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC), "timerfd_create")) {
   for (const int member : {interrupt_.fd(), ready_.fd(), retry_timer_.get()}) poll_set_.add(member);
   const int64_t start = fc::now_ns();
@@ -57,24 +65,29 @@ framecast_subscriber::~framecast_subscriber() {
   if (attachment_) attachment_->drop_buffers();
 }
 
+// With the keys that choose an output.
+fc::Json framecast_subscriber::request_for(const char* op) const {
+  fc::Json request = {{"op", op}, {"stream", stream_}, {"output", options_.output}};
+  if (device_ && device_->share_unit() != 0) request["gpu"] = device_->uuid();
+  return request;
+}
+
 std::unique_ptr<fc::Connection> framecast_subscriber::ask_to_attach(
     const std::vector<std::string>& dirs) const {
   auto connection = fc::Connection::open(dirs);
-  fc::Json request = {{"op", "attach"},
-                      {"protocol", fc::kProtocolVersion},
-                      {"version", FRAMECAST_VERSION},
-                      {"process", program_invocation_short_name},
-                      {"stream", stream_},
-                      {"mode", options_.terms.ordered ? "ordered" : "latest"},
-                      {"hold", options_.terms.hold},
-                      {"output", options_.output}};
+  fc::Json request = request_for("attach");
+  request.update({{"protocol", fc::kProtocolVersion},
+                  {"version", FRAMECAST_VERSION},
+                  {"process", program_invocation_short_name},
+                  {"mode", options_.terms.ordered ? "ordered" : "latest"},
+                  {"hold", options_.terms.hold}});
   if (options_.terms.ordered) request["backlog"] = options_.terms.backlog;
   connection->send(request);
   return connection;
 }
 
 void framecast_subscriber::attach(std::unique_ptr<fc::Connection> connection, const fc::Answer& answer) {
-  auto attachment = std::make_shared<fc::Attachment>(std::move(connection), answer, options_.terms);
+  auto attachment = std::make_shared<fc::Attachment>(std::move(connection), answer, options_.terms, device_);
   check_descriptors_for_zmq(fd());
   fc::ZmqSocket handles(context_, ZMQ_SUB);
   handles.set(ZMQ_RCVHWM, 16);
@@ -82,6 +95,7 @@ void framecast_subscriber::attach(std::unique_ptr<fc::Connection> connection, co
   if (zmq_connect(handles.get(), fc::frames_endpoint(dir_).c_str()) != 0) fc::throw_errno("zmq_connect");
   poll_set_.add(handles.fd());
   poll_set_.add(attachment->fd());
+  if (device_) poll_set_.add(attachment->hold_fd());
   handles_fd_ = handles.fd();
   handles_ = std::move(handles);
   attachment_ = std::move(attachment);
@@ -91,6 +105,7 @@ void framecast_subscriber::attach(std::unique_ptr<fc::Connection> connection, co
 void framecast_subscriber::detach() {
   poll_set_.remove(std::exchange(handles_fd_, -1));
   poll_set_.remove(attachment_->fd());
+  if (device_) poll_set_.remove(attachment_->hold_fd());
   handles_.reset();
   attachment_->drop_buffers();
   attachment_.reset();
@@ -143,24 +158,33 @@ framecast_frame* framecast_subscriber::take() {
   char ignored = 0;
   while (zmq_recv(handles_->get(), &ignored, 0, ZMQ_DONTWAIT) >= 0 || errno == EINTR) continue;
   // What a dead daemon left is still next in order, but it is not the latest picture.
-  framecast_frame* frame = attachment_->hung_up() && !options_.terms.ordered ? nullptr : attachment_->take();
+  const bool stale = attachment_->hung_up() && !options_.terms.ordered;
+  if (!stale && !attachment_->check_free_hold()) {
+    if (attachment_->hung_up()) poll_set_.remove(attachment_->fd());  // it would stay readable
+    set_ready(false);
+    return nullptr;
+  }
+  framecast_frame* frame = stale ? nullptr : attachment_->take();
   if (!frame && attachment_->hung_up()) {
     detach();
   } else {
-    set_ready(attachment_->has_frame());
+    set_ready(attachment_->has_frame() || attachment_->hung_up());
   }
   return frame;
 }
 
 framecast_result framecast_subscriber::next(int64_t deadline_ns, framecast_frame** frame) {
-  if (attachment_ && !attachment_->has_free_hold()) {
+  if (attachment_ && !attachment_->expects_free_hold()) {
     throw fc::Refusal(FRAMECAST_ERROR_HOLD,
                       "all " + std::to_string(options_.terms.hold) +
                           " holds are in use; release a frame, or raise the option hold");
   }
   for (int64_t wait_until = 0;; wait_until = is_ready_ ? 0 : deadline_ns) {
     const int control = attachment_ ? attachment_->fd() : attaching_ ? attaching_->fd() : retry_timer_.get();
-    pollfd fds[] = {{interrupt_.fd(), POLLIN, 0}, {control, POLLIN, 0}, {handles_fd_, POLLIN, 0}};
+    pollfd fds[] = {{interrupt_.fd(), POLLIN, 0},
+                    {attachment_ && attachment_->hung_up() ? -1 : control, POLLIN, 0},
+                    {handles_fd_, POLLIN, 0},
+                    {attachment_ ? attachment_->hold_fd() : -1, POLLIN, 0}};
     fc::poll_until(fds, std::size(fds), wait_until);
     if (fds[0].revents != 0 && interrupt_.clear()) return FRAMECAST_INTERRUPTED;
     if (fds[1].revents != 0 && attachment_) {
@@ -175,8 +199,7 @@ framecast_result framecast_subscriber::next(int64_t deadline_ns, framecast_frame
 
 framecast_state framecast_subscriber::state() const {
   try {
-    const fc::Json state =
-        fc::ask_daemon({dir_}, {{"op", "state"}, {"stream", stream_}, {"output", options_.output}});
+    const fc::Json state = fc::ask_daemon({dir_}, request_for("state"));
     const std::lock_guard lock(refusal_mutex_);
     if (!refusal_.empty()) return make_state("disconnected", "refused", refusal_);
     return make_state(state.at("state"), state.at("reason_code"), state.at("reason"));

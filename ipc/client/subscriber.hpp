@@ -16,6 +16,7 @@ struct framecast_subscriber {
   bool inherited() const { return stamp_.inherited(); }
   int fd() const { return poll_set_.fd(); }
   void interrupt() const { interrupt_.set(); }
+  bool out_of_holds() const { return attachment_ && !attachment_->has_free_hold(); }
 
   // FRAMECAST_OK, FRAMECAST_TIMEOUT or FRAMECAST_INTERRUPTED. Errors are thrown.
   framecast_result next(int64_t deadline_ns, framecast_frame** frame);
@@ -24,6 +25,7 @@ struct framecast_subscriber {
  private:
   std::unique_ptr<fc::Connection> ask_to_attach(const std::vector<std::string>& dirs) const;
   void attach(std::unique_ptr<fc::Connection> connection, const fc::Answer& answer);
+  fc::Json request_for(const char* op) const;
   void detach();
   void reconnect();
   void retry_in(int64_t delay_ns);
@@ -33,7 +35,8 @@ struct framecast_subscriber {
   const fc::ForkStamp stamp_;
   const std::string stream_;
   const fc::SubscriberOptions options_;
-  std::string dir_;  // where the daemon was first found
+  const fc::CudaDevice* const device_;  // null unless device=cuda
+  std::string dir_;                     // where the daemon was first found
   fc::Event interrupt_;
   fc::Event ready_;  // set while frames remain, since ZeroMQ's descriptor shows only edges
   bool is_ready_ = false;

@@ -15,6 +15,7 @@ class SharedMemory {
   enum class Peers { kRead, kWrite };
   enum class Pages { kCommitted, kSparse };
 
+  SharedMemory() = default;
   SharedMemory(const char* name, size_t bytes, Peers peers, Pages pages);
 
   uint8_t* data() const { return mapping_.data(); }

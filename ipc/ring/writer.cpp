@@ -22,7 +22,16 @@ uint64_t random_epoch() {
 
 FrameBuffer::FrameBuffer(size_t bytes)
     : id(next_buffer_id()),
-      memory("framecast-frame", bytes, SharedMemory::Peers::kRead, SharedMemory::Pages::kCommitted) {}
+      memory("framecast-frame", bytes, SharedMemory::Peers::kRead, SharedMemory::Pages::kCommitted),
+      size(memory.size()),
+      fd(memory.fd()) {}
+
+FrameBuffer::FrameBuffer(size_t bytes, SharedFd descriptor, std::shared_ptr<uint8_t> address)
+    : id(next_buffer_id()),
+      memory(),
+      size(bytes),
+      fd(std::move(descriptor)),
+      device_view(std::move(address)) {}
 
 RingMember::RingMember(ReaderTerms reader_terms)
     : terms(reader_terms),

@@ -14,10 +14,14 @@ namespace fc {
 // The pixels of one slot.
 struct FrameBuffer {
   explicit FrameBuffer(size_t bytes);
+  // In a GPU's own memory, at `address`. `memory` stays empty.
+  FrameBuffer(size_t bytes, SharedFd descriptor, std::shared_ptr<uint8_t> address);
 
   const uint64_t id;
   const SharedMemory memory;
-  // The GPU's address for `memory`, if it is registered. Declared last, so that it is undone first.
+  const size_t size;
+  const SharedFd fd;
+  // The GPU's address for the pixels, if it has one. Declared last, so that it is undone first.
   std::shared_ptr<uint8_t> device_view;
 };
 using FrameBuffers = std::vector<std::shared_ptr<FrameBuffer>>;

@@ -5,3 +5,12 @@ set_target_properties(probe PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY
 add_executable(canary EXCLUDE_FROM_ALL canary.cpp)
 target_link_libraries(canary PRIVATE Threads::Threads)
 set_target_properties(canary PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test-bin)
+
+if(FRAMECAST_HAVE_CUDA)
+  add_executable(cuda_probe cuda_probe.cu)
+  add_executable(cuda_consumer ${PROJECT_SOURCE_DIR}/examples/cuda_consumer.cu)
+  foreach(program cuda_probe cuda_consumer)
+    target_link_libraries(${program} PRIVATE framecast::framecast CUDA::cudart_static)
+    set_target_properties(${program} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test-bin)
+  endforeach()
+endif()

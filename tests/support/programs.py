@@ -31,6 +31,7 @@ class Code(IntEnum):
     PROTOCOL = 9
     FORKED = 10
     SYSTEM = 11
+    CUDA = 12
 
 
 class LibraryError(Exception):
@@ -53,9 +54,9 @@ def flawless(count: int) -> dict[str, int]:
 class Probe:
     """A subscriber in a process of its own."""
 
-    def __init__(self, machine: Machine) -> None:
+    def __init__(self, machine: Machine, program: Path = PROBE) -> None:
         self.machine = machine
-        self.process = machine.start(PROBE)
+        self.process = machine.start(program)
         self._read_bytes = 0
 
     def send(self, command: str, **arguments: object) -> None:

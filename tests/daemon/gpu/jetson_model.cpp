@@ -274,6 +274,10 @@ GpuInfo attributes_of(Board board) {
   info.managed_memory = true;
   info.concurrent_managed_access = profile.concurrent_managed_access;
   info.host_register = profile.host_register;
+  if (!info.integrated) {
+    info.share_unit = size_t{2} << 20;
+    info.uuid = std::string(32, 'a');
+  }
   return info;
 }
 
@@ -299,6 +303,13 @@ Gpu::Memory JetsonModel::allocate(MemoryKind kind, size_t bytes) {
 
 Gpu::Memory JetsonModel::allocate_on_card(size_t bytes) {
   return state_->handle(state_->add(Block::kOnCard, bytes, nullptr));
+}
+
+std::optional<CudaDevice::Exported> JetsonModel::share_on_card(size_t bytes) {
+  if (info().share_unit == 0 || bytes % info().share_unit != 0)
+    throw GpuError("cuMemCreate: invalid argument");
+  return CudaDevice::Exported{allocate_on_card(bytes),
+                              UniqueFd::checked(::memfd_create("card", MFD_CLOEXEC), "memfd_create")};
 }
 
 Gpu::Memory JetsonModel::allocate_attached_globally(size_t bytes) {

@@ -32,6 +32,9 @@ class ForwardingGpu : public Gpu {
   Stream create_stream() override { return inner_.create_stream(); }
   Memory allocate(MemoryKind kind, size_t bytes) override { return inner_.allocate(kind, bytes); }
   Memory allocate_on_card(size_t bytes) override { return inner_.allocate_on_card(bytes); }
+  std::optional<CudaDevice::Exported> share_on_card(size_t bytes) override {
+    return inner_.share_on_card(bytes);
+  }
   uint8_t* device_address(uint8_t* pinned) override { return inner_.device_address(pinned); }
   Memory register_host(uint8_t* host, size_t bytes) override { return inner_.register_host(host, bytes); }
   void attach(const Stream& stream, uint8_t* managed, Owner owner) override {
@@ -63,6 +66,8 @@ class JetsonModel final : public Gpu {
   Stream create_stream() override;
   Memory allocate(MemoryKind kind, size_t bytes) override;
   Memory allocate_on_card(size_t bytes) override;
+  // The descriptor stands for nothing that can be mapped.
+  std::optional<CudaDevice::Exported> share_on_card(size_t bytes) override;
   uint8_t* device_address(uint8_t* pinned) override;
   Memory register_host(uint8_t* host, size_t bytes) override;
   void attach(const Stream& stream, uint8_t* managed, Owner owner) override;

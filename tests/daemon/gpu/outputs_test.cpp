@@ -5,6 +5,7 @@
 #include <fstream>
 #include <random>
 
+#include "ipc/client/connection.hpp"
 #include "tests/daemon/gpu/jetson_model.hpp"
 #include "tests/daemon/rig.hpp"
 
@@ -76,6 +77,62 @@ TEST(SeveralOutputsOnACard, APictureCrossesTheBusOnce) {
   const size_t crossings = model.pictures_read_from_host() - before;
   EXPECT_GE(crossings, 28U);
   EXPECT_LE(crossings, rig.camera("cam").at("frames").get<uint64_t>() - frames_before + 1);
+}
+
+// Attaches as a CUDA subscriber would. The connection is the subscription.
+std::pair<std::unique_ptr<Connection>, Json> attach_with_gpu(const Rig& rig, const std::string& stream,
+                                                             const std::string& gpu) {
+  auto connection = Connection::open({rig.dir()});
+  connection->send({{"op", "attach"}, {"stream", stream}, {"gpu", gpu}});
+  const Json reply = connection->await().body;
+  return {std::move(connection), reply};
+}
+
+TEST(SlotsOnACard, GoOnlyToSubscribersOfThatCardAndAreBudgeted) {
+  const TempDir dir;
+  JetsonModel model(Board::kDiscrete);
+  const Rig rig("backend: cuda\n" + several_outputs(dir, ""), opener_of(model));
+  rig.wait_state("cam", "streaming");
+  const GpuInfo& gpu = model.info();
+  EXPECT_EQ(attach_with_gpu(rig, "cam", "another").second.at("device"), "cpu");
+  EXPECT_EQ(attach_with_gpu(rig, "cam/raw", gpu.uuid).second.at("device"), "cpu");
+  const auto units_used = [&] { return rig.status().at("memory").at("used").get<size_t>() / gpu.share_unit; };
+  {
+    const auto first = attach_with_gpu(rig, "cam", gpu.uuid),
+               second = attach_with_gpu(rig, "cam/rgba", gpu.uuid);
+    EXPECT_EQ(first.second.at("device"), "cuda");
+    EXPECT_EQ(first.second.at("buffers").at(0).at("size"), gpu.share_unit);
+    EXPECT_EQ(first.second.at("topic"), second.second.at("topic"));
+    EXPECT_EQ(units_used(), 1U + 1 + 3 + 3);
+  }
+  wait_for([&] { return units_used() == 0; }, "the slots to be freed");
+}
+
+TEST(SlotsOnACard, AFullCardRefusesTheSubscriberAndNothingElse) {
+  struct FullCard : ForwardingGpu {
+    using ForwardingGpu::ForwardingGpu;
+    std::optional<CudaDevice::Exported> share_on_card(size_t bytes) override {
+      if (++calls > 2) return std::nullopt;
+      return ForwardingGpu::share_on_card(bytes);
+    }
+    int calls = 0;
+  };
+  const TempDir dir;
+  JetsonModel model(Board::kDiscrete);
+  FullCard card(model);
+  const Rig rig("backend: cuda\n" + several_outputs(dir, ""), opener_of(card));
+  framecast::Subscriber host = rig.subscribe("cam");
+  next_frame(host);
+  const size_t handles = model.live_handles();
+  try {
+    attach_with_gpu(rig, "cam", model.info().uuid);
+    ADD_FAILURE() << "it was not refused";
+  } catch (const Refusal& refusal) {
+    EXPECT_EQ(refusal.code(), FRAMECAST_ERROR_LIMIT);
+    EXPECT_THAT(refusal.what(), testing::HasSubstr("on the GPU, which is full"));
+  }
+  EXPECT_EQ(model.live_handles(), handles);
+  next_frame(host);
 }
 
 }  // namespace
