@@ -20,6 +20,7 @@ import pytest
 from support.machine import PATIENCE, ROOT, need, wait_for
 from support.package import ENV, framecast, start_script
 from support.pictures import distance, noise, save_clip, to_rgba
+from test_gpu import has_gpu
 
 WIDTH, HEIGHT = 70, 12
 CLIP = noise(7, WIDTH, HEIGHT)
@@ -150,6 +151,12 @@ def test_errors_have_classes_and_name_their_cause(machine, daemon):
     for use in (camera.next, camera.state, camera.fileno, camera.__iter__):
         with pytest.raises(framecast.ClosedError):
             use()
+
+
+@pytest.mark.skipif(has_gpu(), reason="there is a GPU")
+def test_cuda_without_a_gpu_is_refused(daemon):
+    with pytest.raises(framecast.CudaError, match="CUDA"):
+        framecast.Subscriber("front", device="cuda")
 
 
 @pytest.mark.parametrize("view_of", [lambda frame: frame.array, np.from_dlpack], ids=["array", "dlpack"])

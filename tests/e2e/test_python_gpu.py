@@ -161,7 +161,8 @@ def test_a_process_may_end_while_it_holds_tensors(machine, start_daemon, device)
         frame = camera.next()
         tensor = torch.from_dlpack(frame)
         unused = frame.__dlpack__()
-        print(tensor.device.type, tensor.dtype, list(tensor.shape), tensor[:, 32, 60].tolist())
+        yellow = [round(value, 1) for value in tensor[:, 32, 60].tolist()]
+        print(tensor.device.type, tensor.dtype, list(tensor.shape), yellow)
         """,
     )
     assert script.wait() == 0

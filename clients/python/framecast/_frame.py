@@ -123,10 +123,7 @@ class Frame:
 
         `stream` is PyTorch's or CuPy's, or a cudaStream_t as a number.
         """
-        if hasattr(stream, "__cuda_stream__"):
-            address = stream.__cuda_stream__()[1]
-        else:
-            address = getattr(stream, "cuda_stream", getattr(stream, "ptr", stream))
+        address = getattr(stream, "cuda_stream", getattr(stream, "ptr", stream))
         if not isinstance(address, int):
             raise TypeError(f"{stream!r} is not a CUDA stream")
         lease, self._lease = self._lease, None

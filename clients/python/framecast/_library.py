@@ -142,7 +142,7 @@ class Box:
     __slots__ = ("capsule", "handles")
 
     def __init__(self, end: Any = frame_release, count: int = 1, *, sharing: Box | None = None) -> None:
-        self.capsule = _share(sharing.capsule) if sharing else _box(end, count)
+        self.capsule: object = _share(sharing.capsule) if sharing else _box(end, count)
         self.handles = _handles(self.capsule)
 
     @property

@@ -86,7 +86,7 @@ class _Subscription(ABC, Generic[_Item]):
     def __init__(self, streams: tuple[object, ...], count: int, options: dict[str, object]) -> None:
         deadline = _wait_deadline(options.pop("wait", None))
         pairs = [(_encode(key), _encode(value)) for key, value in options.items() if value is not None]
-        array = (c.Option * len(pairs))(*pairs)
+        array = (c.Option * len(pairs))(*(c.Option(*pair) for pair in pairs))
         box = c.Box(self._c_close)
         while not box.handles[0]:
             try:
