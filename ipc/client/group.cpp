@@ -98,7 +98,14 @@ void framecast_group::check_holds() {
 void framecast_group::fill(size_t index) {
   Member& member = members_[index];
   framecast_frame* taken = nullptr;
-  while (matcher_.has_room(index) && member.subscriber->next(0, &taken) == FRAMECAST_OK) {
+  member.starved = false;
+  while (matcher_.has_room(index)) {
+    const bool was_out = member.subscriber->out_of_holds();
+    if (member.subscriber->next(0, &taken) != FRAMECAST_OK) {
+      if (was_out && !member.subscriber->out_of_holds()) continue;
+      member.starved = was_out && member.waiting.empty();
+      return;
+    }
     Lease frame(taken);
     // Another thread may have returned this handle since check_holds().
     const auto reused = [&](const Loan& loan) { return loan.frame == taken; };
@@ -113,12 +120,18 @@ void framecast_group::fill(size_t index) {
   }
 }
 
+// A camera whose frames we cannot take has not missed the deadline. Its subscriber wakes us when we can.
+int64_t framecast_group::due_ns() const {
+  const auto starved = [](const Member& member) { return member.starved; };
+  return std::any_of(members_.begin(), members_.end(), starved) ? fc::kNever : matcher_.due_ns();
+}
+
 // Replaces the chosen set with the next, if that is settled.
 bool framecast_group::choose_set() {
   // Read first, so that no frame which came before the deadline can be overlooked.
   const int64_t now = fc::now_ns();
   for (size_t i = 0; i < size(); ++i) fill(i);
-  if (matcher_.due_ns() > now) return false;
+  if (due_ns() > now) return false;
   const std::vector<bool> in_set = matcher_.pop();
   for (size_t i = 0; i < size(); ++i) {
     Member& member = members_[i];
@@ -146,7 +159,7 @@ void framecast_group::watch() {
     if (std::exchange(members_[i].watched, wanted) != wanted)
       poll_set_.change(members_[i].subscriber->fd(), wanted ? uint32_t{EPOLLIN} : 0, 0);
   }
-  const int64_t due = matcher_.due_ns();
+  const int64_t due = due_ns();
   const itimerspec time{{}, fc::to_timespec(due == fc::kNever ? 0 : std::max<int64_t>(due, 1))};
   ::timerfd_settime(timer_.get(), TFD_TIMER_ABSTIME, &time, nullptr);
 }

@@ -33,8 +33,12 @@ struct framecast_group {
   framecast_state state(size_t index) const;
 
  private:
+  // For frames that the caller never saw, so that no GPU work of its own needs waiting for.
   struct Release {
-    void operator()(framecast_frame* frame) const { framecast_frame_release(frame); }
+    void operator()(framecast_frame* frame) const {
+      frame->references = 0;
+      fc::Attachment::give_back(*frame);
+    }
   };
   using Lease = std::unique_ptr<framecast_frame, Release>;
 
@@ -51,10 +55,12 @@ struct framecast_group {
     std::vector<Loan> loans;
     uint64_t skipped = 0;  // frames that the caller has missed since its last one
     bool watched = true;
+    bool starved = false;  // its leases are all with the caller's queued GPU work
   };
 
   void check_holds();
   void fill(size_t index);
+  int64_t due_ns() const;
   bool choose_set();
   void hand_over(framecast_frame** frames);
   void watch();
