@@ -1,5 +1,5 @@
 add_executable(framecast-sample sample/sample.cpp)
-target_link_libraries(framecast-sample PRIVATE framecast::framecast CLI11::CLI11)
+target_link_libraries(framecast-sample PRIVATE framecast::framecast CLI11::CLI11 Threads::Threads)
 
 add_executable(framecast_cli cli/main.cpp cli/output_file.cpp cli/record.cpp cli/snap.cpp cli/status.cpp
                              cli/stream.cpp cli/terminal.cpp cli/y4m.cpp)
@@ -8,3 +8,5 @@ target_link_libraries(framecast_cli PRIVATE framecast::framecast CLI11::CLI11 nl
                                             PkgConfig::png)
 
 install(TARGETS framecast-sample framecast_cli)
+
+add_subdirectory(gstreamer)

@@ -1,10 +1,13 @@
 // The sample subscriber: reads a stream in place and prints its rate, latency and skips.
+// With --show it also hands each frame to a rendering thread, with no copy.
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <chrono>
 #include <csignal>
 #include <cstdio>
 #include <framecast/framecast.hpp>
+
+#include "renderer.hpp"
 
 namespace {
 
@@ -42,9 +45,12 @@ std::string plain(std::string text) {
   return text;
 }
 
-void watch(const std::string& stream, const framecast::Options& options, int count) {
+void watch(const std::string& stream, const framecast::Options& options, int count, bool show) {
   framecast::Subscriber camera(stream, options);
   for (const int number : {SIGINT, SIGTERM}) std::signal(number, [](int) { stopping = 1; });
+
+  std::optional<Renderer> renderer;
+  if (show) renderer.emplace();
 
   Tally total, second;
   while (!stopping && (count == 0 || total.frames < count)) {
@@ -55,6 +61,7 @@ void watch(const std::string& stream, const framecast::Options& options, int cou
       }
       total.add(*frame);
       second.add(*frame);
+      if (renderer) renderer->show(*frame);  // shares the lease
     }
     if (Clock::now() - second.start < 1s) continue;
     if (second.frames > 0) {
@@ -73,10 +80,12 @@ void watch(const std::string& stream, const framecast::Options& options, int cou
 int main(int argc, char** argv) try {
   std::string stream, dir, wait = "false";
   int count = 0;
+  bool show = false;
   CLI::App app("Reads a framecast stream and prints its rate, latency and skips.", "framecast-sample");
   app.set_version_flag("--version", std::string("framecast-sample ") + framecast_version());
   app.add_option("stream", stream, "CAMERA or CAMERA/OUTPUT")->required();
   app.add_option("-n,--frames", count, "Stop after this many frames")->check(CLI::Range(1, 2000000000));
+  app.add_flag("--show", show, "Draw the picture on the terminal, from a second thread");
   app.add_option("--wait", wait, "Wait this long for a daemon that is not up yet")->type_name("SECONDS");
   app.add_option("--dir", dir, "The daemon's socket folder (or FRAMECAST_DIR)");
   try {
@@ -87,8 +96,9 @@ int main(int argc, char** argv) try {
 
   framecast::Options options{{"wait", wait}};
   if (!dir.empty()) options.set("dir", dir);
+  if (show) options.set("format", "rgba");
   std::setvbuf(stdout, nullptr, _IOLBF, 0);
-  watch(stream, options, count);
+  watch(stream, options, count, show);
   return 0;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "framecast-sample: %s\n", plain(error.what()).c_str());
