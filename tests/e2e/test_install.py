@@ -8,8 +8,10 @@ import pytest
 
 from support.machine import BUILD, ROOT, need
 
-CAMERA = "cameras: {front: {pattern: bars, size: 320x64}}"
-OUTPUT = r"320x64, first red byte 255\n"
+CAMERA = "cameras: {front: {pattern: bars, size: 320x64}, rear: {pattern: bars, size: 320x64}}"
+
+# The guide's complete programs in each language, in order, and a line that each prints.
+PROGRAMS = {"viewer": r"^320x64, first red byte 255$", "pair": r"^rear is -?\d+ us after front$"}
 
 pytestmark = pytest.mark.skipif(
     "FRAMECAST_SANITIZER" in os.environ, reason="plain programs cannot link an instrumented library"
@@ -24,8 +26,14 @@ def prefix(machine):
     machine.run("cmake", "--install", BUILD, "--prefix", "/prefix", env={"DESTDIR": str(machine.folder)})
     guide = (ROOT / "docs/subscribing.md").read_text()
     for language in ("c", "cpp"):
-        (program,) = re.findall(rf"```{language}\n(#include.*?)```", guide, re.DOTALL)
-        (machine.folder / f"viewer.{language}").write_text(program)
+        programs = re.findall(rf"```{language}\n(#include.*?)```", guide, re.DOTALL)
+        for name, program in zip(PROGRAMS, programs, strict=True):
+            (machine.folder / f"{name}.{language}").write_text(program)
+    # The rest of its C++ is compiled with the first program.
+    fragments = re.findall(r"```cpp\n(?!#include)(.*?)```", guide, re.DOTALL)
+    with (machine.folder / "viewer.cpp").open("a") as source:
+        source.write("#include <poll.h>\nvoid use(const framecast::Frame&) {}\n")
+        source.write("void fragments() {\n" + "".join(fragments) + "}\n")
     return machine.folder / "prefix"
 
 
@@ -42,31 +50,36 @@ def test_the_guides_programs_build_with_find_package(machine, start_daemon, pref
         cmake_minimum_required(VERSION 3.16)
         project(viewer C CXX)
         find_package(framecast REQUIRED)
-        foreach(language c cpp)
-          add_executable(viewer_${language} viewer.${language})
-          target_compile_features(viewer_${language} PRIVATE cxx_std_17)
-          target_link_libraries(viewer_${language} PRIVATE framecast::framecast)
+        foreach(source viewer.c viewer.cpp pair.c pair.cpp)
+          add_executable(${source}.out ${source})
+          target_link_libraries(${source}.out PRIVATE framecast::framecast)
         endforeach()
     """)
     machine.run("cmake", "-S", ".", "-B", "out", "-G", "Ninja", f"-DCMAKE_PREFIX_PATH={prefix}")
     machine.run("cmake", "--build", "out")
     start_daemon(CAMERA)
-    for language in ("c", "cpp"):
-        assert re.match(OUTPUT, machine.run(machine.folder / f"out/viewer_{language}").stdout)
+    for name, line in PROGRAMS.items():
+        for language in ("c", "cpp"):
+            program = machine.run(machine.folder / f"out/{name}.{language}.out", env={"LD_LIBRARY_PATH": ""})
+            assert re.search(line, program.stdout, re.MULTILINE)
 
 
 @pytest.mark.parametrize(
-    ("compiler", "standard", "source"),
-    [(os.environ.get("CC", "cc"), "c99", "viewer.c"), (os.environ.get("CXX", "c++"), "c++17", "viewer.cpp")],
+    ("compiler", "standard", "language"),
+    [(os.environ.get("CC", "cc"), "c99", "c"), (os.environ.get("CXX", "c++"), "c++17", "cpp")],
     ids=["c", "cpp"],
 )
-def test_the_guides_programs_build_with_pkg_config(machine, start_daemon, prefix, compiler, standard, source):
+def test_the_guides_programs_build_with_pkg_config(
+    machine, start_daemon, prefix, compiler, standard, language
+):
     (package,) = prefix.rglob("framecast.pc")
     flags = machine.run(
         "pkg-config", "--cflags", "--libs", "framecast", env={"PKG_CONFIG_PATH": str(package.parent)}
     )
+    assert str(ROOT) not in flags.stdout
     strict = [f"-std={standard}", "-Wall", "-Wextra", "-pedantic", "-Werror"]
-    machine.run(compiler, *strict, source, "-o", "viewer", *flags.stdout.split())
     start_daemon(CAMERA)
-    viewer = machine.run(machine.folder / "viewer", env={"LD_LIBRARY_PATH": str(package.parent.parent)})
-    assert re.match(OUTPUT, viewer.stdout)
+    for name, line in PROGRAMS.items():
+        machine.run(compiler, *strict, f"{name}.{language}", "-o", name, *flags.stdout.split())
+        program = machine.run(machine.folder / name, env={"LD_LIBRARY_PATH": str(package.parent.parent)})
+        assert re.search(line, program.stdout, re.MULTILINE)
