@@ -1,12 +1,13 @@
 #!/usr/bin/env bash
 # Usage: scripts/setup.sh [GROUP...]
 # Installs what is missing on Debian or Ubuntu. The CUDA toolkit is optional, and is never installed.
-#   build    the compiler and libraries (the default)
-#   test     the test libraries, and Python tools in build/venv
-#   vivid    QEMU, for tests on real V4L2 devices
-#   aarch64  the cross compiler and emulator
-#   clang    the compiler of the sanitizer and fuzzer builds
-#   lint     the linters
+#   build      the compiler and libraries (the default)
+#   test       the test libraries, and Python tools in build/venv
+#   gstreamer  GStreamer, for framecastsrc and its examples
+#   vivid      QEMU, for tests on real V4L2 devices
+#   aarch64    the cross compiler and emulator
+#   clang      the compiler of the sanitizer and fuzzer builds
+#   lint       the linters
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -15,7 +16,7 @@ too_old=false
 case $release in
   bionic | focal | buster | bullseye) too_old=true ;;
 esac
-if $too_old && [[ -z ${FRAMECAST_CONDA:-} || ${*:-build} != build ]]; then
+if $too_old && [[ -z ${FRAMECAST_CONDA:-} || ${*:-build} != build ]] && [[ $* != gstreamer ]]; then
   cat >&2 <<EOF
 The packages of this release ($release) are too old. To build, take the rest from conda-forge:
     scripts/with-conda.sh scripts/demo.sh
@@ -36,6 +37,10 @@ for group in "${@:-build}"; do
     test)
       packages+=(ccache ffmpeg libbenchmark-dev libgmock-dev libgtest-dev libyuv-dev python3-venv)
       want_venv=true
+      ;;
+    gstreamer)
+      # The examples take mp4mux and RTP from good, and x264enc from ugly.
+      packages+=(libgstreamer-plugins-base1.0-dev gstreamer1.0-tools gstreamer1.0-plugins-{good,ugly})
       ;;
     vivid)
       # The guest boots Debian's amd64 kernel on this machine's files. Elsewhere its tests skip.

@@ -21,13 +21,13 @@ all_stages=(build unit e2e vivid aarch64 asan tsan fuzz lint)
 declare -A setup_groups=(
   [build]="build test"
   [unit]="build test"
-  [e2e]="build test"
+  [e2e]="build test gstreamer"
   [vivid]="build test vivid"
   [aarch64]="build aarch64"
   [asan]="build test clang"
   [tsan]="build test clang"
   [fuzz]="build test clang"
-  [lint]="build test aarch64 lint"
+  [lint]="build test gstreamer aarch64 lint"
 )
 
 built=false

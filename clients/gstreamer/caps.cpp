@@ -1,0 +1,166 @@
+#include "caps.hpp"
+
+#include <gst/video/video.h>
+
+#include <algorithm>
+#include <cmath>
+#include <string_view>
+
+namespace fc::gst {
+namespace {
+
+struct Format {
+  const char* name;
+  const char* gst_name;
+  bool on_request;  // the daemon converts to it; the rest only come raw
+};
+
+// Those on request are listed best first.
+constexpr Format kFormats[] = {
+    {"nv12", "NV12", true},  {"rgba", "RGBA", true},  {"bgra", "BGRA", true},  {"rgb", "RGB", true},
+    {"bgr", "BGR", true},    {"gray", "GRAY8", true}, {"uyvy", "UYVY", false}, {"yuyv", "YUY2", false},
+    {"yvyu", "YVYU", false}, {"vyuy", "VYUY", false}, {"nv16", "NV16", false}, {"i422", "Y42B", false},
+    {"i444", "Y444", false}, {"nv21", "NV21", false}, {"i420", "I420", false}, {"yv12", "YV12", false},
+};
+
+constexpr char kGeometry[] = "width=[1,16384],height=[1,16384],framerate=[0/1,2147483647/1]";
+
+Caps raw_caps(const char* gst_format) {
+  return Caps(gst_caps_new_simple("video/x-raw", "format", G_TYPE_STRING, gst_format, nullptr));
+}
+
+void set_colorimetry(GstVideoInfo& video, const framecast_frame_info& frame) {
+  if (GST_VIDEO_INFO_IS_RGB(&video)) return;  // the default, sRGB, is right
+  if (GST_VIDEO_INFO_IS_YUV(&video)) {
+    gst_video_colorimetry_from_string(&video.colorimetry, frame.matrix == FRAMECAST_MATRIX_BT601 ? "bt601"
+                                                          : frame.matrix == FRAMECAST_MATRIX_BT709
+                                                              ? "bt709"
+                                                              : "bt2020");
+  }
+  video.colorimetry.range =
+      frame.range == FRAMECAST_RANGE_FULL ? GST_VIDEO_COLOR_RANGE_0_255 : GST_VIDEO_COLOR_RANGE_16_235;
+}
+
+// The value nearest to `target` that `choices` allows, which is then its only one.
+int fixate(GstStructure* choices, const char* field, int target) {
+  gst_structure_fixate_field_nearest_int(choices, field, target);
+  gst_structure_get_int(choices, field, &target);
+  return target;
+}
+
+// Even, so that it suits nv12.
+int scaled_side(int side, int other_to, int other_from) {
+  return std::max(2, 2 * static_cast<int>(std::lround(0.5 * side * other_to / other_from)));
+}
+
+void request_size(const GstStructure* offered, GstStructure* choices, Keys& keys) {
+  int width = 0;
+  int height = 0;
+  gst_structure_get(offered, "width", G_TYPE_INT, &width, "height", G_TYPE_INT, &height, nullptr);
+  // A side that downstream leaves open keeps the picture's shape.
+  int new_width = 0;
+  int new_height = 0;
+  if (gst_structure_get_int(choices, "height", &new_height)) {
+    new_width =
+        fixate(choices, "width", new_height == height ? width : scaled_side(width, new_height, height));
+  } else {
+    new_width = fixate(choices, "width", width);
+    new_height =
+        fixate(choices, "height", new_width == width ? height : scaled_side(height, new_width, width));
+  }
+  if (new_width != width || new_height != height) {
+    keys["size"] = std::to_string(new_width) + "x" + std::to_string(new_height);
+  }
+}
+
+void request_rate(const GstStructure* offered, GstStructure* choices, Keys& keys) {
+  int top = 0;
+  int bottom = 1;
+  gst_structure_get_fraction(offered, "framerate", &top, &bottom);
+  int new_top = top;
+  int new_bottom = bottom;
+  gst_structure_fixate_field_nearest_fraction(choices, "framerate", top, bottom);
+  gst_structure_get_fraction(choices, "framerate", &new_top, &new_bottom);
+  if (new_top > 0 && gst_util_fraction_compare(top, bottom, new_top, new_bottom) != 0) {
+    keys["fps"] = std::to_string(new_top) + "/" + std::to_string(new_bottom);
+  }
+}
+
+}  // namespace
+
+Caps template_caps() {
+  std::string names;
+  for (const Format& format : kFormats) names += std::string(names.empty() ? "" : ",") + format.gst_name;
+  const std::string text = "video/x-raw,format={" + names + "}," + kGeometry + ";image/jpeg," + kGeometry;
+  return Caps(gst_caps_from_string(text.c_str()));
+}
+
+Caps caps_of(const framecast_frame_info& frame) {
+  const std::string_view name = frame.format;
+  const bool jpeg = name == "mjpeg";
+  const auto* format =
+      std::find_if(std::begin(kFormats), std::end(kFormats), [&](const Format& f) { return f.name == name; });
+  if (!jpeg && format == std::end(kFormats)) return nullptr;
+
+  GstVideoInfo video;
+  gst_video_info_set_format(&video,
+                            jpeg ? GST_VIDEO_FORMAT_I420 : gst_video_format_from_string(format->gst_name),
+                            frame.width, frame.height);
+  set_colorimetry(video, frame);
+  video.chroma_site = GST_VIDEO_CHROMA_SITE_UNKNOWN;  // a frame does not tell
+  gst_util_double_to_fraction(frame.pixel_aspect, &video.par_n, &video.par_d);
+  if (frame.fps_denominator != 0) {
+    video.fps_n = static_cast<int>(frame.fps_numerator);
+    video.fps_d = static_cast<int>(frame.fps_denominator);
+  }
+  if (frame.field != FRAMECAST_FIELD_NONE) {
+    video.interlace_mode = GST_VIDEO_INTERLACE_MODE_INTERLEAVED;
+    GST_VIDEO_INFO_FIELD_ORDER(&video) = frame.field == FRAMECAST_FIELD_INTERLACED_TB
+                                             ? GST_VIDEO_FIELD_ORDER_TOP_FIELD_FIRST
+                                             : GST_VIDEO_FIELD_ORDER_BOTTOM_FIELD_FIRST;
+  }
+  Caps caps(gst_video_info_to_caps(&video));
+  if (jpeg) {
+    GstStructure* fields = gst_caps_get_structure(caps.get(), 0);
+    gst_structure_set_name(fields, "image/jpeg");
+    gst_structure_remove_field(fields, "format");
+  }
+  return caps;
+}
+
+Keys keys_for(const GstCaps* offered, const GstCaps* wanted) {
+  const GstStructure* have = gst_caps_get_structure(offered, 0);
+  // The template fills in the fields that downstream leaves out.
+  const Caps possible(
+      gst_caps_intersect_full(const_cast<GstCaps*>(wanted), template_caps().get(), GST_CAPS_INTERSECT_FIRST));
+  Caps choices;
+  const auto narrow_to = [&](const Caps& caps) {
+    choices.reset(gst_caps_intersect_full(possible.get(), caps.get(), GST_CAPS_INTERSECT_FIRST));
+    return !gst_caps_is_empty(choices.get());
+  };
+
+  Keys keys;
+  const char* own_format = gst_structure_get_string(have, "format");
+  if (!narrow_to(own_format ? raw_caps(own_format) : Caps(gst_caps_new_empty_simple("image/jpeg")))) {
+    const auto* format = std::find_if(std::begin(kFormats), std::end(kFormats), [&](const Format& f) {
+      return f.on_request && narrow_to(raw_caps(f.gst_name));
+    });
+    // What no conversion gives may still be what the camera does.
+    if (format == std::end(kFormats) && !narrow_to(possible)) return {};
+    keys["format"] = format == std::end(kFormats) ? "raw" : format->name;
+  }
+  choices.reset(gst_caps_copy_nth(choices.get(), 0));
+  GstStructure* first = gst_caps_get_structure(choices.get(), 0);
+  request_size(have, first, keys);
+  request_rate(have, first, keys);
+  return keys;
+}
+
+std::string describe(const GstCaps* caps) {
+  constexpr size_t kMost = 400;
+  const std::unique_ptr<char, void (*)(void*)> text(gst_caps_to_string(caps), g_free);
+  const std::string whole = text.get();
+  return whole.size() > kMost ? whole.substr(0, kMost) + "..." : whole;
+}
+
+}  // namespace fc::gst

@@ -1,0 +1,140 @@
+#include "source.hpp"
+
+#include <cmath>
+#include <tuple>
+
+namespace fc::gst {
+namespace {
+
+constexpr std::chrono::seconds kSilenceToReport(2);
+
+// A new format can bring a new rate, as `raw` does with `field_rate`, so one request is not always enough.
+constexpr int kMostRequests = 3;
+
+std::string take_key(Keys& keys, const char* key) {
+  const auto node = keys.extract(key);
+  return node ? node.mapped() : "";
+}
+
+double parse_wait(const std::string& text) {
+  if (text.empty() || g_ascii_strcasecmp(text.c_str(), "false") == 0) return 0;
+  if (g_ascii_strcasecmp(text.c_str(), "true") == 0) return INFINITY;
+  char* end = nullptr;
+  const double seconds = g_ascii_strtod(text.c_str(), &end);
+  if (*end == '\0' && seconds >= 0) return seconds;
+  throw framecast::Error(FRAMECAST_ERROR_INVALID,
+                         "the property wait is not true, false or a number of seconds");
+}
+
+auto caps_fields(const framecast_frame_info& f) {
+  return std::make_tuple(std::string_view(f.format), f.width, f.height, f.matrix, f.range, f.field,
+                         f.fps_numerator, f.fps_denominator, f.pixel_aspect);
+}
+
+unsigned waiting_frames(const Settings& settings) {
+  if (!settings.ordered) return 1;
+  return settings.backlog != 0 ? settings.backlog : Settings::kDefaultBacklog;
+}
+
+}  // namespace
+
+Source::Source(GstBaseSrc* element, const Settings& settings)
+    : element_(element),
+      options_(settings.texts),
+      timing_(GST_ELEMENT(element), waiting_frames(settings)),
+      buffers_(settings.hold) {
+  stream_ = take_key(options_, "stream");
+  if (stream_.empty()) {
+    throw framecast::Error(
+        FRAMECAST_ERROR_INVALID,
+        "set the property stream to CAMERA or CAMERA/OUTPUT; `framecast status` lists them");
+  }
+  wait_s_ = parse_wait(take_key(options_, "wait"));
+  options_["mode"] = settings.ordered ? "ordered" : "latest";
+  if (settings.backlog != 0) options_["backlog"] = std::to_string(settings.backlog);
+  // One more, to copy from while downstream keeps all of its own.
+  options_["hold"] = std::to_string(settings.hold + 1);
+}
+
+void Source::subscribe() {
+  Keys keys = options_;
+  keys.insert(requested_.begin(), requested_.end());
+  feed_.subscribe(stream_, keys, wait_s_);
+  wait_s_ = INFINITY;  // a daemon was there, so from now on its absence is an outage
+}
+
+framecast::Frame Source::next_frame() {
+  for (std::string reported;;) {
+    if (std::optional<framecast::Frame> frame = feed_.next(kSilenceToReport)) {
+      if (timing_.is_current(frame->info())) return std::move(*frame);
+      continue;
+    }
+    const framecast::State state = feed_.state();
+    if (state.name == "streaming" || std::exchange(reported, state.reason_code) == state.reason_code)
+      continue;
+    GST_ELEMENT_WARNING(
+        element_, RESOURCE, READ,
+        ("waiting for %s, which is %s: %s", stream_.c_str(), state.name.c_str(), state.reason.c_str()),
+        (nullptr));
+  }
+}
+
+void Source::announce(GstCaps* caps) {
+  GstPad* pad = GST_BASE_SRC_PAD(element_);
+  if (!gst_base_src_set_caps(element_, caps)) {
+    if (GST_PAD_IS_FLUSHING(pad)) throw Flushing();
+    throw NotNegotiated("downstream refused " + describe(caps));
+  }
+  GstQuery* query = gst_query_new_allocation(caps, FALSE);
+  const bool takes_meta = gst_pad_peer_query(pad, query) &&
+                          gst_query_find_allocation_meta(query, GST_VIDEO_META_API_TYPE, nullptr);
+  gst_query_unref(query);
+  buffers_.configure(caps, takes_meta);
+}
+
+// False if the daemon has been asked for other frames instead.
+bool Source::agree_on_caps(const framecast_frame_info& frame) {
+  if (agreed_ && caps_fields(frame) == caps_fields(agreed_for_)) return true;
+  agreed_ = false;
+  const Caps offered = caps_of(frame);
+  if (!offered) {
+    throw NotNegotiated(std::string("GStreamer has no caps for the format ") + frame.format +
+                        "; set format=rgb mean=none std=none");
+  }
+  const Caps wanted(gst_pad_peer_query_caps(GST_BASE_SRC_PAD(element_), nullptr));
+  if (gst_caps_can_intersect(offered.get(), wanted.get())) {
+    announce(offered.get());
+    agreed_for_ = frame;
+    requests_ = 0;
+    agreed_ = true;
+    return true;
+  }
+
+  const Keys before = requested_;
+  if (requests_ == 0 && !requested_.empty()) {
+    requested_.clear();  // it was for other caps or another camera: start again from the stream itself
+  } else {
+    for (const auto& key : keys_for(offered.get(), wanted.get())) {
+      if (options_.count(key.first) == 0) requested_[key.first] = key.second;
+    }
+  }
+  if (requested_ == before || ++requests_ > kMostRequests) {
+    throw NotNegotiated(stream_ + " gives " + describe(offered.get()) + ", but downstream takes only " +
+                        describe(wanted.get()) + "; add videoconvert, videoscale or videorate");
+  }
+  subscribe();
+  return false;
+}
+
+GstBuffer* Source::create() {
+  if (!feed_.is_subscribed()) subscribe();
+  for (;;) {
+    const framecast::Frame frame = next_frame();
+    if (!agree_on_caps(frame.info())) continue;
+    GstBuffer* buffer = buffers_.make(frame);
+    timing_.stamp(buffer, frame.info());
+    return buffer;
+  }
+}
+
+}  // namespace fc::gst
