@@ -1,3 +1,8 @@
+# Its tests skip under a sanitizer, because gst-launch-1.0 cannot load an instrumented plugin.
+if(FRAMECAST_SANITIZE)
+  return()
+endif()
+
 pkg_check_modules(gst IMPORTED_TARGET gstreamer-base-1.0>=1.14 gstreamer-video-1.0>=1.14)
 if(NOT gst_FOUND)
   message(STATUS "No GStreamer 1.14 or later: framecastsrc will not be built")
