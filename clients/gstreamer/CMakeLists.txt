@@ -1,5 +1,7 @@
+option(FRAMECAST_GSTREAMER "Build the GStreamer plugin if GStreamer is found" ON)
+
 # Its tests skip under a sanitizer, because gst-launch-1.0 cannot load an instrumented plugin.
-if(FRAMECAST_SANITIZE)
+if(FRAMECAST_SANITIZE OR NOT FRAMECAST_GSTREAMER)
   return()
 endif()
 
