@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Usage: scripts/sanitize.sh asan | tsan
+# Usage: scripts/sanitize.sh asan | tsan [--build-only]
 # Builds and tests under AddressSanitizer with UBSan, or ThreadSanitizer. A report from any process fails the run.
 # `scripts/test.sh asan` installs what this needs.
 set -euo pipefail
@@ -24,8 +24,12 @@ esac
 FRAMECAST_BUILD=$(realpath -m "${FRAMECAST_BUILD:-build}/$1")
 export FRAMECAST_BUILD
 
-cmake --preset "$1" -B "$FRAMECAST_BUILD" --log-level=WARNING -DCMAKE_CXX_COMPILER_LAUNCHER=ccache
-cmake --build "$FRAMECAST_BUILD" -j "$(nproc)" --target canary "${targets[@]}"
+# test.sh may have started this build ahead of time.
+mkdir -p "$FRAMECAST_BUILD"
+flock "$FRAMECAST_BUILD" cmake --preset "$1" -B "$FRAMECAST_BUILD" --log-level=WARNING \
+  -DCMAKE_CXX_COMPILER_LAUNCHER=ccache
+flock "$FRAMECAST_BUILD" cmake --build "$FRAMECAST_BUILD" -j "$(nproc)" --target canary "${targets[@]}"
+[[ ${2:-} != --build-only ]] || exit 0
 
 # Reports go to files, because a test may expect its child to fail, or kill it without looking.
 reports=$FRAMECAST_BUILD/reports

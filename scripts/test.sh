@@ -48,7 +48,7 @@ stage_unit() {
 
 stage_e2e() {
   stage_build
-  build/venv/bin/pytest tests/e2e tests/chaos
+  build/venv/bin/pytest -n "$(nproc)" tests/e2e tests/chaos
 }
 
 stage_vivid() {
@@ -67,7 +67,36 @@ stage_aarch64() {
 stage_asan() { scripts/sanitize.sh asan; }
 stage_tsan() { scripts/sanitize.sh tsan; }
 stage_fuzz() { scripts/fuzz.sh; }
-stage_lint() { scripts/lint.sh; }
+
+# Tests spend much of their time waiting. In a full run the sanitizer builds and the linters take up that slack,
+# at the lowest priority. A build that fails here fails again, visibly, in its own stage.
+early_job=''
+start_early_job() {
+  set -m # a process group of its own, so that it can be ended whole
+  (
+    for sanitizer in asan tsan; do nice -n 19 scripts/sanitize.sh $sanitizer --build-only &>/dev/null || true; done
+    nice -n 19 scripts/lint.sh &>"$FRAMECAST_BUILD/lint.log"
+  ) </dev/null &
+  early_job=$!
+  set +m
+}
+
+stage_lint() {
+  if [[ -z $early_job ]]; then
+    scripts/lint.sh
+    return
+  fi
+  local status=0
+  wait "$early_job" || status=$?
+  early_job=''
+  cat "$FRAMECAST_BUILD/lint.log"
+  return $status
+}
+
+report_failure() {
+  [[ -z $early_job ]] || kill -- "-$early_job" 2>/dev/null || true
+  printf '\n== Stage %s FAILED. To run it alone: scripts/test.sh %s\n' "$stage" "$stage" >&2
+}
 
 usage() { sed -n '2,/^set /s/^# //p' scripts/test.sh; }
 
@@ -102,12 +131,13 @@ if [[ ! -e /dev/nvidiactl && ! -e /dev/nvmap && ! -e /dev/dxg ]]; then
 fi
 
 passed=()
-trap 'printf "\n== Stage %s FAILED. To run it alone: scripts/test.sh %s\n" "$stage" "$stage" >&2' EXIT
+trap report_failure EXIT
 for stage in "${stages[@]}"; do
   printf '\n== %s\n' "$stage"
   started=$SECONDS
   "stage_$stage"
   passed+=("$stage ($((SECONDS - started)) s)")
+  if [[ $stage == build && $# == 0 ]]; then start_early_job; fi
 done
 trap - EXIT
 printf '\n== Passed: %s\n' "${passed[*]}"
