@@ -26,6 +26,7 @@ def test_pip_installs_a_git_url_and_a_wheel(machine, start_daemon):
     need((BUILD / "cmake_install.cmake").exists(), "toolchain", "these programs were built elsewhere")
     need(shutil.which("git") is not None, "git", "it is not installed")
     alone = {"PYTHONPATH": "", "LD_LIBRARY_PATH": "", "PIP_CACHE_DIR": str(machine.folder / "cache")}
+    alone["SKBUILD_CMAKE_BUILD_TYPE"] = "None"  # unoptimised, to save time
     repository = machine.folder / "source"
     for name in SOURCES:
         (repository / name).parent.mkdir(parents=True, exist_ok=True)
@@ -34,7 +35,7 @@ def test_pip_installs_a_git_url_and_a_wheel(machine, start_daemon):
     unconfigured = {"GIT_CONFIG_GLOBAL": os.devnull}
     for command in ("init", "add .", "commit -m Sources", "rev-parse HEAD"):
         head = machine.run(*git, *command.split(), env=unconfigured).stdout.strip()
-    # pip caches what it builds from a commit, so the library is compiled once.
+    # pip keeps the wheel that it builds from a commit, so the library is compiled only once.
     url = f"git+{repository.as_uri()}@{head}"
 
     def pip(environment, *arguments):
@@ -46,8 +47,7 @@ def test_pip_installs_a_git_url_and_a_wheel(machine, start_daemon):
         return python
 
     from_git = pip("from-git", "install", "--no-compile", url)
-    pip("from-git", "wheel", "--no-deps", url)
-    (wheel,) = machine.folder.glob("framecast-*-py3-none-linux_*.whl")
+    (wheel,) = (machine.folder / "cache").rglob("framecast-*-py3-none-linux_*.whl")
     from_wheel = pip("from-wheel", "install", "--no-compile", wheel)
     shutil.rmtree(repository)
 
