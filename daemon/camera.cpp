@@ -88,8 +88,17 @@ void Camera::stream() {
   // A picture that has to outlast its buffer is copied anyway, so buffers of ours would save nothing.
   const bool keeps_previous = choose_deinterlace(config_, mode) == Deinterlace::kAdaptive;
   const IoMethod io = keeps_previous && config_.io == IoMethod::kAuto ? IoMethod::kMmap : config_.io;
-  reserve_input(mode.layout, io, keeps_previous);
-  outputs_.prepare(mode);
+  const auto provide = [&] {
+    reserve_input(mode.layout, io, keeps_previous);
+    outputs_.prepare(mode);
+  };
+  try {
+    provide();
+  } catch (const OverBudget&) {
+    // They were let in at a smaller size, or before it was known, and must not keep the camera from starting.
+    outputs_.shed_subscribers();
+    provide();
+  }
   BufferLender lender;
   if (lends_buffers(plan, io)) lender = [&](size_t bytes) { return plan.capture_buffer(bytes); };
   const bool lent = source->start(lender);

@@ -71,7 +71,8 @@ bool FramePath::due(const Output& output, int64_t timestamp_ns, int pass) const 
 // Decodes and loads the picture if anyone needs it. False if it is corrupt.
 bool FramePath::load(Captured& captured) {
   const auto needs_picture = [&](const Output* output) {
-    if (is_raw(*output)) return !captured.jpeg && due(*output, captured.timestamp_ns, 0);
+    // Even for a raw output, since only decoding shows whether a JPEG is corrupt.
+    if (is_raw(*output)) return due(*output, captured.timestamp_ns, 0);
     return deinterlace_ == Deinterlace::kAdaptive || due(*output, captured.timestamp_ns, 0) ||
            due(*output, captured.timestamp_ns + field_ns_, 1);
   };

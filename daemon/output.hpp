@@ -45,6 +45,9 @@ class Output {
   void sweep() { ring_.sweep(); }
 
   bool ready() const { return ready_; }
+  // Another output has taken its place. Its ring is never written again, so its leases no longer matter.
+  void supersede() { superseded_ = true; }
+  bool superseded() const { return superseded_; }
 
   // The rest belong to the camera's thread. All but pause() need ready().
   bool watched() const;
@@ -76,6 +79,8 @@ class Output {
   std::optional<OutputShape> shape_;
   std::optional<PrivateRing> private_ring_;
   std::atomic<bool> ready_{false};  // the rings have buffers for shape_
+
+  std::atomic<bool> superseded_{false};
 
   mutable std::mutex report_mutex_;
   Report report_;

@@ -79,6 +79,26 @@ void OutputSet::prepare(const InputShape& input) {
   for (const auto& output : *outputs) provide_or_shut(*output);
 }
 
+void OutputSet::shed_subscribers() {
+  const std::lock_guard lock(change_mutex_);
+  List outputs = *list(), superseded;
+  for (std::shared_ptr<Output>& output : outputs) {
+    if (output->requested()) {
+      output->shut({});
+    } else if (output->ring().has_members()) {
+      // A ring cannot drop a member, who might go on taking leases. A new ring has none.
+      superseded.push_back(output);
+      output =
+          std::make_shared<Output>(context_, camera_, output->names(), output->spec(), output->residence());
+    }
+  }
+  replace_list(std::move(outputs));
+  for (const auto& output : superseded) {
+    output->shut({});
+    output->supersede();
+  }
+}
+
 OutputSet::Membership OutputSet::join(const OutputSpec& spec, Residence residence, ReaderTerms terms) {
   const std::lock_guard lock(change_mutex_);
   free_departed();

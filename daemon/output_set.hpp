@@ -25,6 +25,10 @@ class OutputSet {
   // requested one that does not fit. Throws if a configured one does not.
   void prepare(const InputShape& input);
 
+  // For the camera's thread, when its own needs do not fit: takes back all the memory that subscribers have
+  // added. Those of configured outputs have to attach again, and are then refused if there is no room.
+  void shed_subscribers();
+
   // The rest are for the worker. join() throws ImpossibleOutput, OverBudget, Refusal or a failure to
   // allocate.
   Membership join(const OutputSpec& spec, Residence residence, ReaderTerms terms);

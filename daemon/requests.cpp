@@ -157,6 +157,14 @@ Reply Requests::buffer(const Peer& peer, const Json& request) const {
 
 bool Requests::attached(uint64_t peer) const { return subscriptions_.count(peer) != 0; }
 
+std::vector<uint64_t> Requests::stranded() const {
+  std::vector<uint64_t> peers;
+  for (const auto& [peer, subscription] : subscriptions_) {
+    if (subscription.membership.output && subscription.membership.output->superseded()) peers.push_back(peer);
+  }
+  return peers;
+}
+
 void Requests::hung_up(uint64_t peer) {
   const auto found = subscriptions_.find(peer);
   if (found == subscriptions_.end()) return;

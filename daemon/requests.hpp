@@ -18,6 +18,8 @@ class Requests final : public ControlHandler {
   std::optional<Reply> request(const Peer& peer, const Json& request) override;
   bool attached(uint64_t peer) const override;
   void hung_up(uint64_t peer) override;
+  // The connections whose output has been superseded.
+  std::vector<uint64_t> stranded() const;
 
  private:
   struct Stream {

@@ -49,6 +49,7 @@ bool Service::stop_cameras(int64_t deadline_ns) {
 
 // A buffer that a ring has outgrown is freed once its last lease ends, and no one announces that.
 void Service::sweep() {
+  for (const uint64_t peer : requests_.stranded()) control_.close(peer);
   if (!worker_.idle()) return;
   for (const auto& camera : cameras_) {
     worker_.post([&outputs = camera->outputs()] {

@@ -48,6 +48,8 @@ class ControlServer {
   void serve();
   // Does nothing if the peer has gone.
   void reply(uint64_t peer, Reply reply);
+  // Ends the peer's leases, so it is only for one whose ring is never written again.
+  void close(uint64_t peer);
 
  private:
   struct Connection {
@@ -68,7 +70,6 @@ class ControlServer {
   void answer_one(Connection& connection);
   static void queue(Connection& connection, Reply reply);
   static void flush(Connection& connection);
-  void close(uint64_t peer);
 
   ControlHandler& handler_;
   UniqueFd listener_;

@@ -105,7 +105,8 @@ def test_y4m_and_mjpeg_agree_with_ffmpeg(machine, start_daemon, ffmpeg):
         assert error <= (JPEG_TOLERANCE if "jpeg" in file else TOLERANCE), file
 
 
-def test_corrupt_jpegs_are_counted_and_never_published(machine, start_daemon, ffmpeg):
+@pytest.mark.parametrize("output", ["rgba", "raw"])
+def test_corrupt_jpegs_are_counted_and_never_published(machine, start_daemon, ffmpeg, output):
     ffmpeg(f"{TESTSRC} -pix_fmt yuvj422p %d.jpg")
     jpegs = [(machine.folder / f"{n + 1}.jpg").read_bytes() for n in range(FRAMES)]
     jpegs[1] = jpegs[1][:-500]
@@ -113,7 +114,7 @@ def test_corrupt_jpegs_are_counted_and_never_published(machine, start_daemon, ff
     jpegs[3] = jpegs[3][:-500] + b"\xff\xd9"
     (machine.folder / "clip").write_bytes(b"".join(jpegs))
     daemon = start_daemon("cameras: {cam: {file: clip, format: mjpeg, fps: 60}}")
-    probe = daemon.subscribe("cam", mode="ordered")
+    probe = daemon.subscribe("cam", mode="ordered", format=output)
     seen = set()
 
     def seen_all():

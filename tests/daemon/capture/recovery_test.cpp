@@ -152,6 +152,45 @@ TEST_P(HdmiChange, NoiseIsNotPublished) {
 
 INSTANTIATE_TEST_SUITE_P(WithAndWithoutEvents, HdmiChange, ::testing::Bool());
 
+TEST_F(Recovery, AGreedySubscriberDoesNotKeepALargerSizeFromTheOthers) {
+  camera->change([](FakeState& state) { state.hdmi = {64, 48}; });
+  start("", "memory_limit: 32 MiB\n");
+  framecast::Subscriber modest = watch(*camera);
+  framecast::Subscriber greedy = rig->subscribe("cam", {{"mode", "ordered"}, {"backlog", "64"}});
+  const framecast::Frame held = shoot(greedy);
+  camera->change([](FakeState& state) {
+    state.hdmi = {640, 480};
+    state.event_pending = true;
+  });
+  wait_for(
+      [&] {
+        camera->try_push({{60}});
+        greedy.next(std::chrono::seconds(0));
+        const std::optional<framecast::Frame> frame = modest.next(std::chrono::milliseconds(5));
+        return frame && frame->width() == 640 && greedy.state().reason_code == "refused";
+      },
+      "frames for one, and a refusal for the other");
+  EXPECT_THAT(greedy.state().reason, HasSubstr("memory_limit is 32.0 MiB"));
+  EXPECT_EQ(red_at(held), 255);
+}
+
+TEST_F(Recovery, ARequestedOutputDoesNotKeepTheCameraFromItsOwnBuffers) {
+  camera->change([](FakeState& state) { state.hdmi = {64, 48}; });
+  start("io: userptr", "memory_limit: 8 MiB\n");
+  watch(*camera);
+  const framecast::Subscriber large = rig->subscribe("cam", {{"format", "gray"}, {"size", "1200x1200"}});
+  camera->change([](FakeState& state) {
+    state.hdmi = {640, 480};
+    state.event_pending = true;
+  });
+  wait_for(
+      [&] {
+        camera->try_push({{60}});
+        return large.state().reason_code == "output_unavailable";
+      },
+      "the camera to stream without that output");
+}
+
 TEST_F(Recovery, AStallIsMetWithARestartAndThenAReopen) {
   start("stall_timeout: 50 ms");
   camera->push();
