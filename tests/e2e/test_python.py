@@ -155,7 +155,7 @@ def test_errors_have_classes_and_name_their_cause(machine, daemon):
 
 @pytest.mark.skipif(has_gpu(), reason="there is a GPU")
 def test_cuda_without_a_gpu_is_refused(daemon):
-    with pytest.raises(framecast.CudaError, match="(?i)cuda"):
+    with pytest.raises(framecast.CudaError, match=r"(?i)cuda"):
         framecast.Subscriber("front", device="cuda")
 
 
