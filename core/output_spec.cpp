@@ -46,7 +46,8 @@ void fit_geometry(Geometry& geometry, const OutputSpec& spec, double pixel_aspec
 }
 
 std::array<double, 6> map_to_camera(const Geometry& geometry) {
-  const auto& [source, orientation, target] = geometry;
+  const Rect source = geometry.source, target = geometry.target;
+  const Orientation orientation = geometry.orientation;
   std::array<double, 6> map{};
   const auto fill_row = [&](int row, int start, int length, bool mirror) {
     const bool from_y = (row == 1) != orientation.transpose;
