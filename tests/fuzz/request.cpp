@@ -24,11 +24,12 @@ class Server {
     spdlog::set_level(spdlog::level::off);
     for (const CameraConfig& camera : config_.cameras)
       cameras_.push_back(std::make_unique<Camera>(context_, camera));
-    output().prepare(make_layout(PixelFormat::kUyvy, {64, 16}));
+    output().prepare({make_layout(PixelFormat::kUyvy, {64, 16})});
   }
 
   const std::string& dir() const { return folder_.path; }
-  Output& output() const { return *cameras_.front()->outputs().front(); }
+  Output& output() const { return *cameras_.front()->outputs().list()->front(); }
+  size_t memory_used() const { return budget_.used(); }
 
   // Until the socket has nothing more to serve.
   void settle() {
@@ -85,6 +86,7 @@ std::string converse(Server& server, std::string_view input) {
 void run(std::string_view input) {
   static Server server;
   const size_t slots = server.output().ring().usable_slots();
+  const size_t memory = server.memory_used();
   const std::string text = converse(server, input);
   std::string_view replies = text;
   while (!input.empty()) {
@@ -98,6 +100,7 @@ void run(std::string_view input) {
   require(replies.empty(), "no line gets two replies");
   server.settle();
   require(server.output().ring().usable_slots() == slots, "a hang-up gives the subscriber's slots back");
+  require(server.memory_used() == memory, "a hang-up frees a requested output");
 }
 
 }  // namespace fc::fuzz

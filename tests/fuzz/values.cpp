@@ -26,6 +26,14 @@ constexpr Parser kParsers[] = {
              seconds <= uint64_t{frames} * config::kMaxSecondsPerFrame;
     },
     [](std::string_view text) { return config::parse_timeout(text) > 0; },
+    [](std::string_view text) { return config::parse_aspect(text) > 0; },
+    [](std::string_view text) { return config::parse_rotation(text) % 90 == 0; },
+    [](std::string_view text) {
+      const Rect crop = config::parse_crop(text);
+      return within(crop.x, 0, kMaxSide) && within(crop.y, 0, kMaxSide) && within(crop.width, 1, kMaxSide) &&
+             within(crop.height, 1, kMaxSide);
+    },
+    [](std::string_view text) { return config::parse_std(text)[2] != 0; },
     [](std::string_view text) { return config::parse_bytes(text) > 0; },
     [](std::string_view text) {
       const PixelFormat format = config::parse_input_format(text);
