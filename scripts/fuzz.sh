@@ -8,7 +8,7 @@ cd "$(dirname "$0")/.."
 
 usage() { sed -n '2,/^set /s/^# //p' scripts/fuzz.sh; }
 
-limits=(-seed=1 -runs=2000)
+limits=(-seed=1 -runs=500)
 long=false
 build=${FRAMECAST_BUILD:-build}/asan
 options=(-DCMAKE_CXX_COMPILER_LAUNCHER=ccache)

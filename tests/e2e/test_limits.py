@@ -272,6 +272,7 @@ def test_subscribers_cannot_use_up_the_memory(machine, start_daemon, setting, wo
     bystanders.check_that_nothing_was_lost()
 
 
+@pytest.mark.skipif("FRAMECAST_SANITIZER" in os.environ, reason="UBSan needs descriptors for its own checks")
 def test_a_subscriber_that_is_short_of_descriptors_gets_an_error(machine, start_daemon):
     start_daemon(CAMERA).wait_state("cam")
     probe = Probe(machine)
