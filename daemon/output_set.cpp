@@ -7,6 +7,15 @@
 #include "ipc/refusal.hpp"
 
 namespace fc {
+namespace {
+
+// In two steps: before gcc 10, an exception inside an aggregate's braces leaks the members already made.
+OutputSet::Membership admit(const std::shared_ptr<Output>& output, ReaderTerms terms) {
+  auto member = output->join(terms);
+  return {output, std::move(member)};
+}
+
+}  // namespace
 
 OutputSet::OutputSet(const Context& context, const CameraConfig& config)
     : context_(context), camera_(config.name), input_(expected_shape(config)) {
@@ -104,7 +113,7 @@ OutputSet::Membership OutputSet::join(const OutputSpec& spec, Residence residenc
   free_departed();
   if (const std::shared_ptr<Output> output = find(spec, residence)) {
     if (!output->report().reason.empty()) provide(*output);  // throws the cause, if it still stands
-    return {output, output->join(terms)};
+    return admit(output, terms);
   }
   List outputs = *list();
   size_t count = 0;
@@ -117,7 +126,7 @@ OutputSet::Membership OutputSet::join(const OutputSpec& spec, Residence residenc
   const std::vector<std::string> names{Output::kRequestedMark + std::to_string(++last_requested_)};
   const auto output = std::make_shared<Output>(context_, camera_, names, spec, residence);
   // Joined first, so that the budget is asked for all the slots at once.
-  Membership membership{output, output->join(terms)};
+  Membership membership = admit(output, terms);
   provide(*output);
   outputs.push_back(output);
   replace_list(std::move(outputs));
