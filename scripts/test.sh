@@ -4,6 +4,7 @@
 #   build    programs, tests and benchmarks; warnings are errors if CI is set
 #   unit     the GoogleTest programs; those that need a GPU skip without one
 #   e2e      the built programs, as processes
+#   compat   today's programs with those of each release; skips in a clone without their commits
 #   web      the page in Chromium, and /metrics under promtool
 #   vivid    real V4L2 devices, and the packages under systemd, in QEMU; skips except on amd64 Debian
 #   aarch64  the NEON kernels and the leases, under qemu-user
@@ -11,18 +12,20 @@
 #   tsan     the threaded parts under ThreadSanitizer
 #   fuzz     a short run of each fuzzer, with a fixed seed
 #   lint     scripts/lint.sh
-# FRAMECAST_BUILD names the build folder (default: build). FRAMECAST_REQUIRE=gpu,vivid makes those skips fail.
+# FRAMECAST_BUILD names the build folder (default: build).
+# FRAMECAST_REQUIRE=gpu,vivid,compat makes those skips fail.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 FRAMECAST_BUILD=$(realpath -m "${FRAMECAST_BUILD:-build}")
 export FRAMECAST_BUILD
 
 # A stage is a function stage_NAME and a row here, which names the groups that it needs from setup.sh.
-all_stages=(build unit e2e web vivid aarch64 asan tsan fuzz lint)
+all_stages=(build unit e2e compat web vivid aarch64 asan tsan fuzz lint)
 declare -A setup_groups=(
   [build]="build test"
   [unit]="build test"
   [e2e]="build test gstreamer"
+  [compat]="build test"
   [web]="build test web"
   [vivid]="build test package vivid"
   [aarch64]="build aarch64"
@@ -31,6 +34,12 @@ declare -A setup_groups=(
   [fuzz]="build test clang"
   [lint]="build test gstreamer aarch64 lint"
 )
+
+# A stage that cannot run here calls this, so that the summary does not count it as passed.
+skip_stage() {
+  echo "Skipped: $1"
+  stage_skipped=true
+}
 
 built=false
 stage_build() {
@@ -53,6 +62,18 @@ stage_e2e() {
   build/venv/bin/pytest -n "$(nproc)" tests/e2e tests/chaos
 }
 
+stage_compat() {
+  local status=0
+  scripts/build-releases.sh || status=$?
+  if ((status == 77)) && [[ ,${FRAMECAST_REQUIRE:-}, != *,compat,* ]]; then
+    skip_stage "there is no release in this clone's history. In a shallow one, run git fetch --unshallow."
+    return
+  fi
+  ((status == 0)) || return $status
+  stage_build
+  build/venv/bin/pytest -n "$(nproc)" tests/compat
+}
+
 stage_web() {
   stage_build
   build/venv/bin/pytest -n "$(nproc)" tests/web
@@ -65,7 +86,7 @@ stage_vivid() {
 
 stage_aarch64() {
   if [[ $(uname -m) == aarch64 ]]; then
-    echo "Skipped: on this machine the unit stage runs NEON itself."
+    skip_stage "on this machine the unit stage runs NEON itself."
   else
     scripts/test-aarch64.sh
   fi
@@ -138,13 +159,21 @@ if [[ ! -e /dev/nvidiactl && ! -e /dev/nvmap && ! -e /dev/dxg ]]; then
 fi
 
 passed=()
+skipped=()
 trap report_failure EXIT
 for stage in "${stages[@]}"; do
   printf '\n== %s\n' "$stage"
   started=$SECONDS
+  stage_skipped=false
   "stage_$stage"
-  passed+=("$stage ($((SECONDS - started)) s)")
+  if $stage_skipped; then
+    skipped+=("$stage")
+  else
+    passed+=("$stage ($((SECONDS - started)) s)")
+  fi
   if [[ $stage == build && $# == 0 ]]; then start_early_job; fi
 done
 trap - EXIT
-printf '\n== Passed: %s\n' "${passed[*]}"
+echo
+if ((${#passed[@]})); then echo "== Passed: ${passed[*]}"; fi
+if ((${#skipped[@]})); then echo "== Skipped: ${skipped[*]}"; fi

@@ -197,10 +197,12 @@ class Service:
 class Daemon(Service):
     """A framecastd that answers. It converts on the CPU unless the YAML names a `backend`."""
 
-    def __init__(self, machine: Machine, yaml: str, wrapper: Sequence[str] = ()) -> None:
+    def __init__(
+        self, machine: Machine, yaml: str, wrapper: Sequence[str] = (), program: Path = FRAMECASTD
+    ) -> None:
         super().__init__(machine)
         self.config = write_config(machine, yaml)
-        self.process = machine.start(*wrapper, FRAMECASTD, "-c", self.config, "--dir", self.dir)
+        self.process = machine.start(*wrapper, program, "-c", self.config, "--dir", self.dir)
         wait_for(self._answers, "the daemon to answer")
 
     def _answers(self) -> bool:
