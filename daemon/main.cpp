@@ -6,8 +6,8 @@
 #include "core/text.hpp"
 #include "daemon/commands/commands.hpp"
 #include "daemon/commands/devices.hpp"
-#include "daemon/log.hpp"
 #include "daemon/memory/budget.hpp"
+#include "daemon/service/log.hpp"
 
 namespace {
 

@@ -1,6 +1,6 @@
 #include "daemon/capture/paced_source.hpp"
 
-#include "daemon/pulse.hpp"
+#include "core/pulse.hpp"
 
 namespace fc {
 

@@ -1,6 +1,6 @@
 #include "daemon/capture/source.hpp"
 
-#include "daemon/capture/fields.hpp"
+#include "daemon/prepare/weave.hpp"
 
 namespace fc {
 

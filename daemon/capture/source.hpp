@@ -6,7 +6,7 @@
 #include <functional>
 #include <string_view>
 
-#include "daemon/memory/converter.hpp"
+#include "daemon/convert/converter.hpp"
 
 namespace fc {
 

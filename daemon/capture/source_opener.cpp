@@ -2,7 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "daemon/capture/file_source.hpp"
+#include "daemon/capture/file/file_source.hpp"
 #include "daemon/capture/pattern_source.hpp"
 #include "daemon/capture/v4l2/v4l2_source.hpp"
 #include "ipc/refusal.hpp"

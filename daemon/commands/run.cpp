@@ -6,9 +6,9 @@
 
 #include "core/text.hpp"
 #include "daemon/commands/commands.hpp"
-#include "daemon/commands/notifier.hpp"
-#include "daemon/log.hpp"
-#include "daemon/service.hpp"
+#include "daemon/service/log.hpp"
+#include "daemon/service/notifier.hpp"
+#include "daemon/service/service.hpp"
 #include "kernels/cpu/convert.hpp"
 
 namespace fc {

@@ -4,8 +4,8 @@
 #include <memory>
 #include <vector>
 
+#include "daemon/convert/converter.hpp"
 #include "daemon/doctor/report.hpp"
-#include "daemon/memory/converter.hpp"
 
 namespace fc::doctor {
 

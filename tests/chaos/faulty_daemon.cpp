@@ -7,7 +7,7 @@
 #include <iostream>
 #include <random>
 
-#include "daemon/service.hpp"
+#include "daemon/service/service.hpp"
 #include "tests/chaos/contract.hpp"
 #include "tests/daemon/capture/fake_video.hpp"
 

@@ -1,6 +1,34 @@
+# The folders mirror those of daemon/. A program gathers the tests that need the same stand-ins, since each
+# program costs a long compilation.
 add_library(fc_test_rig STATIC rig.cpp)
 target_link_libraries(fc_test_rig PUBLIC fc_daemon framecast)
-add_subdirectory(gpu)
-add_subdirectory(doctor)
-add_subdirectory(capture)
-add_subdirectory(health)
+add_library(fc_test_clips STATIC clips.cpp ../support/frame_checks.cpp)
+target_link_libraries(fc_test_clips PUBLIC fc_test_rig GTest::gtest)
+add_library(fc_fake_video STATIC capture/fake_video.cpp)
+target_link_libraries(fc_fake_video PUBLIC fc_test_rig)
+add_library(fc_jetson_model STATIC gpu/guarded_memory.cpp gpu/jetson_model.cpp)
+target_link_libraries(fc_jetson_model PUBLIC fc_daemon GTest::gtest)
+
+framecast_test(capture_test LABEL unit LIBRARIES fc_fake_video PkgConfig::jpeg
+               SOURCES capture/control_test.cpp capture/discovery_test.cpp capture/input_test.cpp
+                       capture/mode_test.cpp capture/recovery_test.cpp capture/tegra_test.cpp
+                       capture/timing_test.cpp control/group_test.cpp)
+framecast_test(health_test LABEL unit LIBRARIES fc_fake_video
+               SOURCES health/picture_check_test.cpp service/watchdog_test.cpp)
+framecast_test(budget_test LABEL unit LIBRARIES fc_jetson_model fc_test_clips SOURCES memory/budget_test.cpp)
+framecast_test(doctor_test LABEL unit LIBRARIES fc_doctor fc_test_rig
+               SOURCES doctor/access_test.cpp doctor/jetson_test.cpp doctor/report_test.cpp)
+# A sanitizer has an operator new of its own.
+if(NOT FRAMECAST_SANITIZE)
+  framecast_test(allocation_test LABEL unit LIBRARIES fc_jetson_model fc_fake_video
+                 SOURCES camera/allocation_test.cpp)
+endif()
+
+framecast_test(jetson_model_test LABEL jetson-model LIBRARIES fc_jetson_model fc_test_clips
+               SOURCES camera/lane_test.cpp gpu/failures_test.cpp gpu/model_test.cpp memory/plans_test.cpp
+                       output/outputs_test.cpp)
+framecast_test(doctor_model_test LABEL jetson-model LIBRARIES fc_doctor fc_jetson_model fc_test_rig
+               SOURCES doctor/model_test.cpp)
+
+framecast_test(daemon_gpu_test LABEL gpu LIBRARIES fc_test_clips SOURCES gpu/gpu_test.cpp)
+framecast_test(jetson_test LABEL jetson LIBRARIES fc_test_clips SOURCES gpu/board_test.cpp)

@@ -5,7 +5,7 @@
 #include <functional>
 #include <future>
 
-#include "daemon/service.hpp"
+#include "daemon/service/service.hpp"
 
 namespace fc::test {
 

@@ -3,7 +3,7 @@
 #include <spdlog/spdlog.h>
 #include <sys/socket.h>
 
-#include "daemon/requests.hpp"
+#include "daemon/control/requests.hpp"
 #include "ipc/socket_dir.hpp"
 #include "tests/fuzz/fuzz.hpp"
 

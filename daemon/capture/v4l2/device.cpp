@@ -2,8 +2,8 @@
 
 #include <system_error>
 
+#include "core/pulse.hpp"
 #include "core/text.hpp"
-#include "daemon/pulse.hpp"
 
 namespace fc {
 namespace {

@@ -2,10 +2,10 @@
 
 #include "core/limits.hpp"
 #include "core/text.hpp"
-#include "daemon/capture/fields.hpp"
-#include "daemon/capture/jpeg.hpp"
 #include "daemon/capture/v4l2/modes.hpp"
 #include "daemon/capture/v4l2/tegra.hpp"
+#include "daemon/prepare/jpeg_decoder.hpp"
+#include "daemon/prepare/weave.hpp"
 
 namespace fc {
 namespace {

@@ -1,6 +1,6 @@
 #include "daemon/capture/v4l2/queue.hpp"
 
-#include "daemon/capture/jpeg.hpp"
+#include "daemon/prepare/jpeg_decoder.hpp"
 
 namespace fc {
 

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
+#include "core/pulse.hpp"
 #include "core/text.hpp"
-#include "daemon/capture/fields.hpp"
 #include "daemon/capture/v4l2/input.hpp"
 #include "daemon/capture/v4l2/tegra.hpp"
-#include "daemon/pulse.hpp"
+#include "daemon/prepare/weave.hpp"
 
 namespace fc {
 namespace {

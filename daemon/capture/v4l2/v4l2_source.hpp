@@ -1,11 +1,11 @@
 // A V4L2 camera.
 #pragma once
 
-#include "daemon/capture/jpeg.hpp"
 #include "daemon/capture/v4l2/control_keeper.hpp"
 #include "daemon/capture/v4l2/frame_clock.hpp"
 #include "daemon/capture/v4l2/loss_counter.hpp"
 #include "daemon/capture/v4l2/queue.hpp"
+#include "daemon/prepare/jpeg_decoder.hpp"
 
 namespace fc {
 

@@ -4,7 +4,7 @@
 
 #include <filesystem>
 
-#include "daemon/state_log.hpp"
+#include "daemon/health/state_log.hpp"
 #include "tests/daemon/capture/fixture.hpp"
 
 namespace fc::test {

@@ -1,5 +1,5 @@
 // For a real Jetson.
-#include "tests/daemon/gpu/clips.hpp"
+#include "tests/daemon/clips.hpp"
 #include "tests/support/require.hpp"
 
 namespace fc::test {

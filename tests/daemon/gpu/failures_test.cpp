@@ -9,7 +9,7 @@
 #include <sstream>
 
 #include "daemon/commands/commands.hpp"
-#include "tests/daemon/gpu/clips.hpp"
+#include "tests/daemon/clips.hpp"
 #include "tests/daemon/gpu/jetson_model.hpp"
 
 namespace fc::test {

@@ -1,7 +1,7 @@
 // For any real GPU. On a discrete one these allocate no managed memory.
 #include <gmock/gmock.h>
 
-#include "tests/daemon/gpu/clips.hpp"
+#include "tests/daemon/clips.hpp"
 #include "tests/support/require.hpp"
 
 namespace fc::test {

@@ -5,7 +5,7 @@
 #include <csignal>
 #include <thread>
 
-#include "daemon/memory/converter.hpp"
+#include "daemon/convert/converter.hpp"
 #include "tests/daemon/gpu/jetson_model.hpp"
 
 namespace fc::test {

@@ -1,5 +1,5 @@
 // Black and frozen pictures, on a clock of the test's own.
-#include "daemon/picture_check.hpp"
+#include "daemon/health/picture_check.hpp"
 
 #include <gtest/gtest.h>
 

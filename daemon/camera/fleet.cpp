@@ -1,0 +1,166 @@
+#include "daemon/camera/fleet.hpp"
+
+#include <algorithm>
+
+#include "core/text.hpp"
+#include "daemon/memory/machine.hpp"
+
+namespace fc {
+namespace {
+
+// Tegra's STREAMOFF can block for 2.5 s.
+constexpr int64_t kHandOverPatience = 3 * kSecond;
+constexpr size_t kTroublesInSummary = 8;
+
+bool contains(const Cameras& cameras, const std::shared_ptr<Camera>& camera) {
+  return std::find(cameras.begin(), cameras.end(), camera) != cameras.end();
+}
+
+}  // namespace
+
+Fleet::Fleet(const Context& context, Config config) : context_(context), config_(std::move(config)) {
+  check_budget(config_, context_.plan, context_.budget);
+  for (const CameraConfig& camera : config_.cameras) {
+    cameras_.push_back(std::make_shared<Camera>(context_, camera));
+    cameras_.back()->reserve();
+  }
+  waiting_ = cameras_;
+}
+
+Fleet::~Fleet() { stop(kNever); }
+
+const std::shared_ptr<Camera>& Fleet::find(const std::string& name) const {
+  std::vector<std::string> known;
+  for (const auto& camera : cameras_) {
+    if (camera->config().name == name) return camera;
+    known.push_back(camera->config().name);
+  }
+  throw Refusal(FRAMECAST_ERROR_NO_STREAM,
+                "there is no camera " + quote(name) + "; there are " + join(known));
+}
+
+// Null if `wanted` needs a new camera.
+std::shared_ptr<Camera> Fleet::running_as(const CameraConfig& wanted) const {
+  for (const auto& camera : cameras_) {
+    if (same_but_for_controls(camera->config(), wanted)) return camera;
+  }
+  return nullptr;
+}
+
+void Fleet::check_reloadable(const Config& config, size_t limit) const {
+  const char* key = config.backend != config_.backend ? "backend"
+                    : config.gpu != config_.gpu       ? "gpu"
+                    : config.memory != config_.memory ? "memory"
+                                                      : nullptr;
+  if (key) throw ConfigError(key + std::string(": cannot change while the daemon runs; restart it instead"));
+  // As at a start, with what the rings have now counted as free.
+  const size_t free = context_.budget.free_with_taken();
+  check_budget(config, context_.plan, MemoryBudget(limit, [free] { return free; }));
+
+  // The cameras that stay keep what their subscribers have added.
+  Config fresh;
+  size_t kept = 0;
+  for (const CameraConfig& wanted : config.cameras) {
+    if (const std::shared_ptr<Camera> camera = running_as(wanted)) {
+      kept += camera->reserved_bytes();
+    } else {
+      fresh.cameras.push_back(wanted);
+    }
+  }
+  const size_t needed = configured_bytes(context_.plan, fresh);
+  if (needed <= limit - std::min(limit, kept)) return;
+  throw OverBudget("the new and changed cameras need " + format_bytes(needed) + ", but memory_limit is " +
+                       format_bytes(limit) + ", of which the others and their subscribers have " +
+                       format_bytes(kept) + "; raise memory_limit, or stop some subscribers",
+                   false);
+}
+
+Fleet::Changes Fleet::reload(Config config) {
+  const size_t limit = memory_limit_of(config);
+  check_reloadable(config, limit);
+  Changes changes;
+  Cameras next, fresh;
+  for (const CameraConfig& wanted : config.cameras) {
+    const auto same_name = [&](const CameraConfig& camera) { return camera.name == wanted.name; };
+    const auto before = std::find_if(config_.cameras.begin(), config_.cameras.end(), same_name);
+    if (const std::shared_ptr<Camera> running = running_as(wanted); !running) {
+      (before == config_.cameras.end() ? changes.added : changes.changed).push_back(wanted.name);
+      next.push_back(fresh.emplace_back(std::make_shared<Camera>(context_, wanted)));
+    } else {
+      next.push_back(running);
+      (before->controls == wanted.controls ? changes.unchanged : changes.changed).push_back(wanted.name);
+      if (before->controls != wanted.controls) changes.controls.emplace_back(running, wanted.controls);
+    }
+  }
+
+  for (const auto& camera : cameras_) {
+    if (contains(next, camera)) continue;
+    const std::string& name = camera->config().name;
+    const bool replaced = std::count(changes.changed.begin(), changes.changed.end(), name) != 0;
+    if (!replaced) changes.removed.push_back(name);
+    camera->retire(replaced);
+    departing_.push_back(camera);
+  }
+  waiting_.insert(waiting_.end(), fresh.begin(), fresh.end());
+  start_by_ns_ = now_ns() + kHandOverPatience;
+  context_.budget.set_limit(limit);
+  cameras_ = std::move(next);
+  config_ = std::move(config);
+  return changes;
+}
+
+void Fleet::tend() {
+  const auto ended = [](const auto& camera) { return camera->has_ended(); };
+  departing_.erase(std::remove_if(departing_.begin(), departing_.end(), ended), departing_.end());
+  for (const Cameras* cameras : {&cameras_, &departing_}) {
+    for (const auto& camera : *cameras) camera->log_if_stuck();
+  }
+  follow_demand();
+  const bool free_to_start = departing_.empty() || now_ns() >= start_by_ns_;
+  for (auto camera = waiting_.begin(); camera != waiting_.end();) {
+    // One that was retired before it started needs its thread too, to send its subscribers away.
+    if (free_to_start || contains(departing_, *camera)) {
+      (*camera)->start();
+      camera = waiting_.erase(camera);
+    } else {
+      ++camera;
+    }
+  }
+}
+
+void Fleet::follow_demand() {
+  for (const auto& camera : cameras_) camera->follow_demand();
+}
+
+bool Fleet::stop(int64_t deadline_ns) {
+  Cameras all = cameras_;
+  all.insert(all.end(), departing_.begin(), departing_.end());
+  for (const auto& camera : all) camera->request_stop();
+  return std::all_of(all.begin(), all.end(),
+                     [&](const auto& camera) { return camera->wait_until_stopped(deadline_ns); });
+}
+
+bool Fleet::any_stuck() const {
+  const auto stuck = [](const auto& camera) { return camera->stuck(); };
+  return std::any_of(cameras_.begin(), cameras_.end(), stuck) ||
+         std::any_of(departing_.begin(), departing_.end(), stuck);
+}
+
+std::string Fleet::summary() const {
+  size_t streaming = 0, idle = 0, troubled = 0;
+  std::string troubles;
+  for (const auto& camera : cameras_) {
+    const std::string word = camera->stuck() ? "stuck" : camera->health().in_a_word();
+    streaming += word == "streaming" || word == "black" || word == "frozen";
+    idle += word == "idle";
+    if (word == "streaming" || word == "idle" || ++troubled > kTroublesInSummary) continue;
+    troubles += "; " + camera->config().name + ": " + word;
+  }
+  if (troubled > kTroublesInSummary)
+    troubles += "; and " + std::to_string(troubled - kTroublesInSummary) + " more";
+  return std::to_string(streaming) + " of " + std::to_string(cameras_.size()) +
+         (cameras_.size() == 1 ? " camera" : " cameras") + " streaming" +
+         (idle == 0 ? "" : ", " + std::to_string(idle) + " idle") + troubles;
+}
+
+}  // namespace fc

@@ -1,0 +1,137 @@
+#include "daemon/control/live_control.hpp"
+
+#include <spdlog/spdlog.h>
+
+#include "core/text.hpp"
+#include "daemon/service/log.hpp"
+
+namespace fc {
+namespace {
+
+constexpr uint64_t kNoPeer = 0;
+constexpr size_t kMaxWaitingErrands = size_t{2} * kMaxCameras;
+
+TextOptions controls_in(const Json& request) {
+  const Json& controls = request.at("controls");
+  if (!controls.is_array() || controls.empty())
+    throw Refusal(FRAMECAST_ERROR_INVALID,
+                  "controls must be a list of at least one object with a name and a value");
+  TextOptions options;
+  for (const Json& control : controls) {
+    const Json& value = control.at("value");
+    options.emplace_back(control.at("name").get<std::string>(),
+                         value.is_string() ? value.get<std::string>() : value.dump());
+  }
+  return options;
+}
+
+std::string describe(const Fleet::Changes& changes) {
+  std::vector<std::string> parts;
+  if (!changes.added.empty()) parts.push_back("added " + join(changes.added));
+  if (!changes.removed.empty()) parts.push_back("removed " + join(changes.removed));
+  if (!changes.changed.empty()) parts.push_back("changed " + join(changes.changed));
+  return parts.empty() ? "no camera changed" : join(parts, "; ");
+}
+
+}  // namespace
+
+bool LiveControl::handles(const std::string& op) {
+  return op == "controls" || op == "set" || op == "restart" || op == "reload";
+}
+
+std::optional<Reply> LiveControl::request(uint64_t peer, const Json& request) {
+  const std::string op = request.at("op");
+  if (op == "restart") {
+    fleet_.find(request.at("camera"))->restart();
+    return Reply{Json::object(), {}};
+  }
+  if ((op == "reload" ? reader_ : errands_).waiting() >= kMaxWaitingErrands) {
+    throw Refusal(FRAMECAST_ERROR_LIMIT, "the daemon has reached its limit of " +
+                                             std::to_string(kMaxWaitingErrands) +
+                                             " requests that wait for a driver; see `framecast status`");
+  }
+  if (op == "reload") {
+    reload(peer);
+    return std::nullopt;
+  }
+  const std::shared_ptr<Camera> camera = fleet_.find(request.at("camera"));
+  if (op == "controls") {
+    run_errand(peer, [camera] { return Json{{"controls", camera->opener().list_controls()}}; });
+  } else {
+    run_errand(peer, [camera, controls = controls_in(request)] {
+      return Json{{"controls", camera->opener().set_controls(controls)}};
+    });
+  }
+  return std::nullopt;
+}
+
+void LiveControl::run_errand(uint64_t peer, std::function<Json()> errand) {
+  errands_.post([this, peer, errand = std::move(errand)] {
+    Reply reply;
+    try {
+      reply.body = errand();
+    } catch (const std::exception&) {
+      reply = reply_for_exception();
+    }
+    return [this, peer, reply] { replier_(peer, reply); };
+  });
+}
+
+void LiveControl::reload_unasked() {
+  if (!unasked_reload_queued_.exchange(true)) reload(kNoPeer);
+}
+
+void LiveControl::reload(uint64_t peer) {
+  reader_.post([this, peer]() -> Worker::Completion {
+    if (peer == kNoPeer) unasked_reload_queued_ = false;
+    try {
+      return [this, peer, config = load_()] { apply(peer, config); };
+    } catch (const std::exception&) {
+      return [this, peer, cause = std::current_exception()] { refuse_reload(peer, cause); };
+    }
+  });
+}
+
+void LiveControl::apply(uint64_t peer, Config config) {
+  const LogLevel log_level = config.log_level;
+  Fleet::Changes changes;
+  try {
+    changes = fleet_.reload(std::move(config));
+  } catch (const std::exception&) {
+    refuse_reload(peer, std::current_exception());
+    return;
+  }
+  set_log_level(log_level);
+  spdlog::info("reloaded: {}", describe(changes));
+  const auto finish = [changes] {
+    for (const auto& [camera, controls] : changes.controls) camera->opener().replace_controls(controls);
+    return Json{{"added", changes.added},
+                {"removed", changes.removed},
+                {"changed", changes.changed},
+                {"unchanged", changes.unchanged}};
+  };
+  if (changes.controls.empty()) {
+    replier_(peer, {finish(), {}});
+  } else {
+    run_errand(peer, finish);
+  }
+}
+
+void LiveControl::refuse_reload(uint64_t peer, const std::exception_ptr& cause) {
+  const auto refuse = [&](framecast_result code, const std::exception& error) {
+    const std::string message = "not reloaded, and nothing has changed: " + printable(error.what());
+    spdlog::error("{}", message);
+    replier_(peer, {to_reply(Refusal(code, message)), {}});
+  };
+  try {
+    std::rethrow_exception(cause);
+  } catch (const ConfigError& error) {
+    refuse(FRAMECAST_ERROR_INVALID, error);
+  } catch (const OverBudget& error) {
+    refuse(error.by_limit ? FRAMECAST_ERROR_INVALID : FRAMECAST_ERROR_LIMIT, error);
+  } catch (const std::exception& error) {
+    refuse(FRAMECAST_ERROR_SYSTEM, error);
+  }
+}
+
+}  // namespace fc

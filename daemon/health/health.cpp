@@ -1,0 +1,170 @@
+#include "daemon/health/health.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace fc {
+namespace {
+
+constexpr const char* kStateNames[] = {"starting", "streaming", "no_signal", "offline", "idle"};
+constexpr const char* kPictureNames[] = {"", "ok", "black", "frozen"};
+
+double rounded_seconds(int64_t ns) { return std::round(static_cast<double>(ns) / kMillisecond) / 1000; }
+
+Json percentiles(int32_t* values, size_t count) {
+  if (count == 0) return nullptr;
+  std::sort(values, values + count);
+  return {{"p50", values[count / 2]}, {"p99", values[count * 99 / 100]}, {"max", values[count - 1]}};
+}
+
+// Every key is there, as null, before the source has first opened.
+void add_mode(Json& report, const std::optional<SourceMode>& mode, bool lent_buffers) {
+  const SourceMode shown = mode.value_or(SourceMode());
+  const Json described = {{"device", shown.device},
+                          {"io", lent_buffers ? "userptr" : "mmap"},
+                          {"format", name_of(shown.layout.format)},
+                          {"width", shown.layout.size.width},
+                          {"height", shown.layout.size.height},
+                          {"stride", shown.layout.stride[0]},
+                          {"matrix", name_of(shown.colour.colour.matrix)},
+                          {"range", name_of(shown.colour.colour.range)}};
+  for (const auto& entry : described.items()) report[entry.key()] = mode ? entry.value() : Json();
+}
+
+}  // namespace
+
+Health::Health(const std::string& camera, Publisher& publisher)
+    : topic_(publisher, "state/" + camera + "/"), log_(camera) {
+  topic_.publish(to_line(state()));
+}
+
+void Health::opened(const SourceMode& mode, bool lent_buffers) {
+  const std::lock_guard lock(mutex_);
+  books_.mode = mode;
+  books_.lent_buffers = lent_buffers;
+}
+
+void Health::frame(int64_t now_ns) {
+  if (books_.state != CameraState::kStreaming) {
+    log_.streaming(books_.mode.value(), books_.lent_buffers, now_ns);
+    enter(CameraState::kStreaming, "", "");
+  }
+  log_.flush(now_ns);
+  const std::lock_guard lock(mutex_);
+  ++books_.frames;
+  books_.last_frame_ns = now_ns;
+  if (window_ns_ != 0 && now_ns - window_ns_ < kSecond) return;
+  if (window_ns_ != 0) {
+    books_.fps = static_cast<double>(books_.frames - window_frames_) / rounded_seconds(now_ns - window_ns_);
+  }
+  window_frames_ = books_.frames;
+  window_ns_ = now_ns;
+}
+
+void Health::published(int64_t latency_ns) {
+  const std::lock_guard lock(mutex_);
+  books_.latencies_us[books_.published++ % books_.latencies_us.size()] =
+      std::min<int64_t>(latency_ns / 1000, INT32_MAX);
+}
+
+void Health::down(CameraState state, const std::string& code, const std::string& reason) {
+  const bool on_purpose = state == CameraState::kIdle || code == "starting";
+  if (state != books_.state || code != books_.code)
+    log_.change(kStateNames[static_cast<int>(state)], reason, !on_purpose, now_ns());
+  lost_ = lost_ || (!on_purpose && books_.state == CameraState::kStreaming);
+  log_.flush(now_ns());
+  if (state != books_.state || reason != books_.reason) enter(state, code, reason);
+}
+
+void Health::picture(PictureState state, int64_t now_ns) {
+  if (state == books_.picture) return;
+  int64_t since_ns = now_ns;
+  if (state == PictureState::kBlack) {
+    log_.change("black", "frames come, but show nothing; check the lens, the light and the exposure", true,
+                now_ns);
+    since_ns -= PictureCheck::kBlackAfter;
+  } else if (state == PictureState::kFrozen) {
+    log_.change("frozen", "frames come, but do not change; if that is right, set picture_check: false", true,
+                now_ns);
+    since_ns -= PictureCheck::kFrozenAfter;
+  } else if (books_.picture != PictureState::kUnknown) {
+    log_.change("ok", "the picture is back", false, now_ns);
+  }
+  const std::lock_guard lock(mutex_);
+  books_.picture = state;
+  books_.picture_since_ns = since_ns;
+}
+
+void Health::warn(const std::string& warning) {
+  log_.warn(warning);
+  const std::lock_guard lock(mutex_);
+  books_.warnings.push_back(warning);
+}
+
+void Health::retire(bool replaced) {
+  if (!replaced) {
+    topic_.publish(to_line({{"state", "offline"},
+                            {"reason_code", "removed"},
+                            {"reason", "the configuration no longer has this camera"}}));
+  }
+  topic_.mute();
+}
+
+const char* Health::in_a_word() const {
+  const std::lock_guard lock(mutex_);
+  if (books_.picture > PictureState::kOk) return kPictureNames[static_cast<int>(books_.picture)];
+  return kStateNames[static_cast<int>(books_.state)];
+}
+
+void Health::enter(CameraState state, const std::string& code, const std::string& reason) {
+  {
+    const std::lock_guard lock(mutex_);
+    const bool streaming = state == CameraState::kStreaming;
+    if (state != books_.state) books_.state_since_ns = now_ns();
+    if (streaming && std::exchange(lost_, false)) ++books_.reconnects;
+    books_.picture = PictureState::kUnknown;
+    books_.state = state;
+    books_.code = code;
+    books_.reason = reason;
+    books_.fps = streaming && books_.mode->fps ? books_.mode->fps->fps() : 0;
+    window_ns_ = 0;
+  }
+  topic_.publish(to_line(state_of(books_)));
+}
+
+Json Health::state_of(const Books& books) {
+  return {{"state", kStateNames[static_cast<int>(books.state)]},
+          {"reason_code", books.code},
+          {"reason", books.reason}};
+}
+
+Json Health::state() const {
+  const std::lock_guard lock(mutex_);
+  return state_of(books_);
+}
+
+Json Health::report() const {
+  std::unique_lock lock(mutex_);
+  Books books = books_;
+  lock.unlock();
+  const int64_t now = now_ns();
+  Json report = state_of(books);
+  add_mode(report, books.mode, books.lent_buffers);
+  for (size_t cause = 0; cause < std::size(kDropNames); ++cause)
+    report["dropped"][kDropNames[cause]] = drops_[cause];
+  report["frames"] = books.frames;
+  report["fps"] = std::round(books.fps * 100) / 100;
+  report["reconnects"] = books.reconnects;
+  report["seconds_in_state"] = rounded_seconds(now - books.state_since_ns);
+  report["seconds_since_frame"] =
+      books.frames == 0 ? Json() : Json(rounded_seconds(now - books.last_frame_ns));
+  const bool looked = books.picture != PictureState::kUnknown;
+  report["picture"] = looked ? Json(kPictureNames[static_cast<int>(books.picture)]) : Json();
+  report["seconds_in_picture"] = looked ? Json(rounded_seconds(now - books.picture_since_ns)) : Json();
+  report["warnings"] = books.warnings;
+  report["latency_us"] =
+      percentiles(books.latencies_us.data(), std::min<size_t>(books.published, books.latencies_us.size()));
+  return report;
+}
+
+}  // namespace fc

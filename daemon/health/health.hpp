@@ -1,0 +1,71 @@
+// What a camera reports about itself: to the log, to `status` and on its state topic.
+#pragma once
+
+#include <mutex>
+
+#include "daemon/health/picture_check.hpp"
+#include "daemon/health/state_log.hpp"
+#include "ipc/protocol.hpp"
+#include "ipc/server/publisher.hpp"
+
+namespace fc {
+
+// The camera's thread writes; any thread may call retire() and the methods after it.
+class Health {
+ public:
+  Health(const std::string& camera, Publisher& publisher);
+
+  DropCounts& drops() { return drops_; }
+
+  // The source has started, but has given no frame yet.
+  void opened(const SourceMode& mode, bool lent_buffers);
+  // A good frame has been captured.
+  void frame(int64_t now_ns);
+  void published(int64_t latency_ns);
+  void down(CameraState state, const std::string& code, const std::string& reason);
+  void picture(PictureState state, int64_t now_ns);
+  // Logged now, and reported for as long as the camera lives.
+  void warn(const std::string& warning);
+  bool idle() const { return books_.state == CameraState::kIdle; }
+  int64_t last_frame_ns() const { return books_.last_frame_ns; }
+
+  // Ends the state topic. Unless another camera takes the name, its last message says that this one has gone.
+  void retire(bool replaced);
+  // The state, or what is wrong with the picture.
+  const char* in_a_word() const;
+  // state, reason_code and reason.
+  Json state() const;
+  Json report() const;
+
+ private:
+  struct Books {
+    CameraState state = CameraState::kStarting;
+    std::string code = "starting", reason = "waiting for the first frame";
+    int64_t state_since_ns = now_ns();
+    std::optional<SourceMode> mode;
+    bool lent_buffers = false;
+    uint64_t frames = 0, reconnects = 0;
+    int64_t last_frame_ns = 0;
+    double fps = 0;
+    PictureState picture = PictureState::kUnknown;
+    int64_t picture_since_ns = 0;
+    std::vector<std::string> warnings;
+    std::array<int32_t, 1000> latencies_us{};  // of the last frames published
+    uint64_t published = 0;
+  };
+
+  void enter(CameraState state, const std::string& code, const std::string& reason);
+  static Json state_of(const Books& books);
+
+  Topic topic_;
+  DropCounts drops_;
+  StateLog log_;
+  // For the measured rate: the frame count and the time at the start of the present window.
+  uint64_t window_frames_ = 0;
+  int64_t window_ns_ = 0;
+  bool lost_ = false;         // it has streamed, and then failed
+  mutable std::mutex mutex_;  // the camera's thread needs it only to write
+  Books books_;
+};
+
+}  // namespace fc

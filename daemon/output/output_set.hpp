@@ -1,0 +1,67 @@
+// A camera's outputs: those of the configuration, and those that subscribers have asked for.
+#pragma once
+
+#include "daemon/output/output.hpp"
+
+namespace fc {
+
+class OutputSet {
+ public:
+  using List = std::vector<std::shared_ptr<Output>>;
+  struct Membership {
+    std::shared_ptr<Output> output;
+    std::shared_ptr<const RingMember> member;
+  };
+
+  OutputSet(const Context& context, const CameraConfig& config);
+  // Reserves the memory that the configuration implies. Throws OverBudget.
+  void reserve();
+
+  // A list never changes once it is made, so the frame path needs no lock while it uses one.
+  std::shared_ptr<const List> list() const;
+  // Null if there is none.
+  std::shared_ptr<Output> find(const OutputSpec& spec, Residence residence) const;
+  bool watched() const;
+
+  // For the camera's thread, before it streams. An output that does not suit this input is shut, and so is a
+  // requested one that does not fit. Throws if a configured one does not.
+  void prepare(const Feed& feed);
+
+  // For the camera's thread, when its own needs do not fit: takes back all the memory that subscribers have
+  // added. Those of configured outputs have to attach again, and are then refused if there is no room.
+  void shed_subscribers();
+
+  // For the camera's thread, as it ends: gives all memory back, and supersedes every output, now and to come.
+  void close();
+
+  // The rest are for the worker. join() throws ImpossibleOutput, OverBudget, Refusal or a failure to
+  // allocate.
+  Membership join(const OutputSpec& spec, Residence residence, ReaderTerms terms);
+  void leave(Membership membership);
+  // Frees what no one uses any more, and gives shut outputs another try.
+  void sweep();
+
+ private:
+  bool needs_lane(const Output& output) const;
+  void provide(Output& output) const;
+  void provide_or_shut(Output& output) const;
+  void replace_list(List list);
+  void free_departed();
+
+  const Context context_;
+  const std::string camera_;
+
+  std::mutex change_mutex_;  // held while buffers are made, so never taken on the frame path
+  std::optional<InputShape> input_;
+  std::optional<Feed> feed_;  // if input_ is the source's word, and not only the configuration's
+  bool closed_ = false;
+  uint64_t last_requested_ = 0;
+  // The camera's thread may still have these in hand, and must not be the one to free them. Nor may the
+  // worker wait for their lanes.
+  List departed_;
+
+  mutable std::mutex list_mutex_;
+  std::shared_ptr<const List> list_;
+};
+
+}  // namespace fc

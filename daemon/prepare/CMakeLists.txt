@@ -1,0 +1,1 @@
+target_sources(fc_daemon PRIVATE jpeg_decoder.cpp weave.cpp)

@@ -1,0 +1,45 @@
+// The running daemon: its sockets, its cameras and the main loop.
+#pragma once
+
+#include "daemon/control/requests.hpp"
+#include "ipc/server/dir_lock.hpp"
+
+namespace fc {
+
+// What the process around the service does for it.
+struct Supervision {
+  const Event* reload = nullptr;               // set to reload the configuration
+  std::function<void(const Fleet&)> report{};  // called at least once every Service::kReportPeriod
+};
+
+class Service {
+ public:
+  static constexpr int64_t kReportPeriod = 250 * kMillisecond;
+
+  // Starts every camera. Throws OverBudget, before any device opens, if the configuration does not fit.
+  // Without `load`, a reload finds the same configuration.
+  Service(const Config& config, const DirLock& lock, MemoryPlan plan, VideoSystem& video,
+          ConfigLoader load = {});
+
+  // Serves until `stop_fd` is readable. Returns false if a sticky CUDA error ended it instead.
+  bool run(int stop_fd, const Supervision& supervision = {});
+  // False if a thread is still stuck in a driver. The destructor would wait for it.
+  bool stop(int64_t deadline_ns);
+
+ private:
+  void sweep();
+
+  const MemoryPlan plan_;
+  MemoryBudget budget_;
+  Publisher publisher_;
+  Poison poison_;
+  const Context context_;
+  Fleet fleet_;
+  Worker worker_;
+  LiveControl live_control_;
+  Requests requests_;
+  ControlServer control_;
+  bool short_of_threads_ = false;
+};
+
+}  // namespace fc

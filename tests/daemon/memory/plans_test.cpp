@@ -1,0 +1,128 @@
+// The daemon's plan selection, camera loops and memory plans on the model. The model itself fails a test that
+// breaks a rule or leaks a handle.
+#include <gmock/gmock.h>
+
+#include "tests/daemon/clips.hpp"
+#include "tests/daemon/gpu/jetson_model.hpp"
+#include "tests/support/frame_checks.hpp"
+
+namespace fc::test {
+namespace {
+
+std::string expected_plan(Board board, const std::string& memory) {
+  const bool old = board == Board::kNano || board == Board::kTx2;
+  const bool prefers_pinned = board == Board::kThor || board == Board::kDiscrete;
+  const std::string input = memory != "auto" ? memory : prefers_pinned ? "pinned" : "managed";
+  return input + (old ? "-to-managed" : "-to-registered");
+}
+
+class OnModel : public testing::TestWithParam<Board> {
+ protected:
+  void TearDown() override { EXPECT_EQ(model.uncached_reads(), 0U); }
+
+  JetsonModel model{GetParam()};
+};
+
+TEST_P(OnModel, EachMemoryValueChoosesItsPlanAndGivesTheCpusBytes) {
+  const Clips clips(4, kSmall, 500);
+  for (const std::string memory : {"auto", "pinned", "managed"}) {
+    SCOPED_TRACE(memory);
+    const size_t managed_before = model.managed_allocations();
+    const Rig rig(clips.yaml("backend: cuda\nmemory: " + memory + "\n"), opener_of(model));
+    const std::string plan = expected_plan(GetParam(), memory);
+    EXPECT_EQ(rig.status().at("memory_plan"), plan);
+    EXPECT_EQ(clips.wrong_frames(rig, 20), 0);
+    EXPECT_EQ(model.managed_allocations() > managed_before, plan != "pinned-to-registered");
+  }
+}
+
+// What board_test.cpp runs on a board.
+TEST_P(OnModel, EachManagedPlanGivesTheCpusBytes) {
+  const std::vector<MemoryPlan> plans = managed_plans(opener_of(model)(0));
+  EXPECT_EQ(plans.size(), model.info().host_register ? 3U : 2U);
+  for (const MemoryPlan& plan : plans) expect_cpu_bytes(plan, kSmall, 20);
+}
+
+TEST_P(OnModel, FourCamerasRunWhileOneRestartsAndSubscribersComeAndGo) {
+  const Clips clips(4, kSmall, 1000);
+  const Rig rig(clips.yaml("backend: cuda\n"), opener_of(model));
+  auto restarts = std::async(std::launch::async, [&] {
+    framecast::Subscriber subscriber = rig.subscribe("cam3");
+    int wrong = 0;
+    for (int round = 1; round <= 4; ++round) {
+      wrong += clips.wrong_frames(3, subscriber, 20);
+      clips.cut_short(3);
+      rig.wait_state("cam3", "offline", "bad_file");
+      for (int camera = 0; camera < 3; ++camera) {
+        framecast::Subscriber guest = rig.subscribe(Clips::name(camera), {{"hold", std::to_string(round)}});
+        wrong += clips.wrong_frames(camera, guest, 5);
+      }
+      clips.restore(3);
+      rig.wait_state("cam3", "streaming");
+    }
+    return wrong + clips.wrong_frames(3, subscriber, 20);
+  });
+  std::vector<framecast::Subscriber> steady;
+  steady.reserve(3);
+  for (int camera = 0; camera < 3; ++camera) steady.push_back(rig.subscribe(Clips::name(camera)));
+  int wrong = 0;
+  const auto restarting = [&] {
+    return restarts.wait_for(std::chrono::seconds(0)) != std::future_status::ready;
+  };
+  for (int frames = 0; frames < 2400 || restarting(); ++frames)
+    wrong += clips.wrong_frames(frames % 3, steady[frames % 3], 1);
+  EXPECT_EQ(wrong, 0);
+  EXPECT_EQ(restarts.get(), 0);
+}
+
+TEST_P(OnModel, APatternIsRedrawnInPinnedMemoryWithoutReadingIt) {
+  const Rig rig("backend: cuda\nmemory: pinned\ncameras: {cam: {pattern: bars, size: 128x64, fps: 500}}",
+                opener_of(model));
+  framecast::Subscriber subscriber = rig.subscribe("cam");
+  for (int i = 0; i < 20; ++i) EXPECT_FALSE(is_torn(next_frame(subscriber)));
+}
+
+INSTANTIATE_TEST_SUITE_P(Boards, OnModel, testing::ValuesIn(kBoards),
+                         [](const auto& entry) { return name_of(entry.param); });
+
+TEST(PlanChoice, OnlyTheConfiguredGpuIsOpened) {
+  JetsonModel model(Board::kDiscrete);
+  std::vector<int> opened;
+  const GpuOpener open_gpu = [&](int index) {
+    opened.push_back(index);
+    if (index != 2) throw GpuError("no such GPU");
+    return opener_of(model)(index);
+  };
+  const Clips clips(2, kSmall, 500);
+  EXPECT_EQ(Rig(clips.yaml("gpu: 2\n"), open_gpu).status().at("backend"), "cuda");
+  EXPECT_EQ(Rig(clips.yaml("gpu: 3\n"), open_gpu).status().at("backend"), "cpu");
+  EXPECT_EQ(Rig(clips.yaml("gpu: 2\nbackend: cpu\n"), open_gpu).status().at("backend"), "cpu");
+  EXPECT_THAT(opened, testing::ElementsAre(2, 3));
+}
+
+TEST(ModelBites, CopyingResultsOutOfPinnedMemoryIsCounted) {
+  for (const Board board : {Board::kNano, Board::kTx2}) {
+    JetsonModel model(board);
+    expect_cpu_bytes({{MemoryKind::kManaged, MemoryKind::kPinned}, opener_of(model)(0)}, kSmall, 5);
+    EXPECT_GE(model.uncached_reads(), 4U * 5 * 2);  // cameras, frames, pages
+  }
+}
+
+// The daemon never touches a registered frame, so here it is the subscriber that reads too early.
+TEST(ModelBites, PublishingBeforeSynchronisationGivesWrongPixels) {
+  struct NeverWaits : ForwardingGpu {
+    using ForwardingGpu::ForwardingGpu;
+    void synchronize(const Stream&) override {}
+  };
+  JetsonModel model(Board::kDiscrete);
+  const Clips clips(1, kSmall, 500);
+  {
+    const Rig rig(clips.yaml({}, "picture_check: false"),
+                  MemoryPlan{{MemoryKind::kPinned}, std::make_shared<NeverWaits>(model)});
+    EXPECT_GT(clips.wrong_frames(rig, 100), 0);
+  }
+  EXPECT_THAT(model.take_violations(), testing::Each("memory freed while in use"));
+}
+
+}  // namespace
+}  // namespace fc::test
