@@ -5,7 +5,7 @@ target_link_libraries(fc_ring PUBLIC fc_core)
 add_library(fc_ipc STATIC
             client/attachment.cpp client/connection.cpp client/fork_guard.cpp client/frame.cpp
             client/gpu_waiters.cpp cuda/device.cpp cuda/driver.cpp client/group_matcher.cpp client/options.cpp
-            client/subscriber.cpp protocol.cpp socket_dir.cpp)
+            client/shared_context.cpp client/subscriber.cpp protocol.cpp socket_dir.cpp)
 if(NOT FRAMECAST_LIBRARY_ONLY)
   target_sources(fc_ipc PRIVATE
                  server/control_server.cpp server/dir_lock.cpp server/headroom.cpp server/publisher.cpp)

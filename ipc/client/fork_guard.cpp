@@ -4,7 +4,6 @@
 #include <sys/socket.h>
 
 #include <atomic>
-#include <mutex>
 #include <set>
 
 namespace fc {
@@ -37,14 +36,16 @@ ForkStamp::ForkStamp() : generation_(fork_books().generation) {}
 
 bool ForkStamp::inherited() const { return generation_ != fork_books().generation; }
 
+std::unique_lock<std::mutex> hold_off_forks() { return std::unique_lock(fork_books().mutex); }
+
 UnsharedSocket::UnsharedSocket() {
-  const std::lock_guard lock(fork_books().mutex);
+  const std::unique_lock lock = hold_off_forks();
   fd_ = UniqueFd::checked(::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0), "socket");
   fork_books().sockets.insert(&fd_);
 }
 
 UnsharedSocket::~UnsharedSocket() {
-  const std::lock_guard lock(fork_books().mutex);
+  const std::unique_lock lock = hold_off_forks();
   fork_books().sockets.erase(&fd_);
   fd_.reset();
 }

@@ -1,6 +1,8 @@
 // Keeps a forked child from touching, or prolonging, its parent's leases.
 #pragma once
 
+#include <mutex>
+
 #include "core/posix.hpp"
 
 namespace fc {
@@ -14,6 +16,10 @@ class ForkStamp {
  private:
   unsigned generation_;
 };
+
+// A lock for short work on what the whole process shares. fork() waits for it, so a child never finds it
+// taken.
+[[nodiscard]] std::unique_lock<std::mutex> hold_off_forks();
 
 // A Unix stream socket that every forked child closes at once. Its hang-up frees leases, so it must not wait
 // for the children too.

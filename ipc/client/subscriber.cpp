@@ -91,7 +91,7 @@ std::unique_ptr<fc::Connection> framecast_subscriber::ask_to_attach(
 void framecast_subscriber::attach(std::unique_ptr<fc::Connection> connection, const fc::Answer& answer) {
   auto attachment = std::make_shared<fc::Attachment>(std::move(connection), answer, options_.terms, device_);
   check_descriptors_for_zmq(fd());
-  fc::ZmqSocket handles(context_, ZMQ_SUB);
+  fc::ZmqSocket handles(*context_, ZMQ_SUB);
   handles.set(ZMQ_RCVHWM, 16);
   handles.set_bytes(ZMQ_SUBSCRIBE, answer.body.at("topic").get<std::string>());
   if (zmq_connect(handles.get(), fc::frames_endpoint(dir_).c_str()) != 0) fc::throw_errno("zmq_connect");

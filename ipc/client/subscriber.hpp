@@ -5,6 +5,7 @@
 
 #include "ipc/client/attachment.hpp"
 #include "ipc/client/options.hpp"
+#include "ipc/client/shared_context.hpp"
 #include "ipc/client/spin_window.hpp"
 #include "ipc/poll_set.hpp"
 #include "ipc/zmq_socket.hpp"
@@ -45,7 +46,7 @@ struct framecast_subscriber {
   bool is_ready_ = false;
   fc::UniqueFd retry_timer_;
   fc::PollSet poll_set_;
-  fc::ZmqContext context_;
+  const std::shared_ptr<const fc::ZmqContext> context_ = fc::shared_zmq_context();
   // Attached: the next two are set. Waiting for the reply to an attach: the third. Else the timer runs.
   std::shared_ptr<fc::Attachment> attachment_;
   std::optional<fc::ZmqSocket> handles_;
