@@ -58,14 +58,15 @@ int64_t deadline_after(int64_t timeout_ns) {
   return timeout_ns < 0 || timeout_ns > fc::kNever - now ? fc::kNever : now + timeout_ns;
 }
 
-// The caller's struct may come from an older or a newer header.
+// The caller's struct may come from an older or a newer header. `from` may come from an older daemon, and
+// then holds zeros past its own struct_size, which the caller gets too.
 template <class Struct>
 framecast_result fill_sized(Struct& to, const Struct& from) {
   const uint32_t size = std::min<uint32_t>(to.struct_size, sizeof from);
   if (size < sizeof to.struct_size)
     throw fc::Refusal(FRAMECAST_ERROR_INVALID, "set struct_size before the call");
   std::memcpy(&to, &from, size);
-  to.struct_size = size;
+  to.struct_size = std::min(size, from.struct_size);
   return FRAMECAST_OK;
 }
 

@@ -20,6 +20,10 @@ static_assert(kIndexSize > kMaxBacklog, "every live sequence needs an index entr
 // The file is sparse: only slots in use take memory.
 constexpr uint32_t kMaxSlots = 2 * (kMaxBacklog + kMaxSubscriptions * kMaxHold) + kIndexSize;
 
+// The size of a frame's description in the first release. Every daemon writes at least this much of it.
+constexpr uint32_t kFirstInfoBytes = 288;
+static_assert(offsetof(framecast_frame_info, driver_sequence) + sizeof(uint64_t) == kFirstInfoBytes);
+
 struct alignas(512) RingSlot {
   std::atomic<uint64_t> gen;        // the frame's sequence; 0 once retired
   std::atomic<uint64_t> buffer_id;  // never reused; 0 without a buffer

@@ -18,6 +18,17 @@ bool lies_within(const framecast_frame_info& info, size_t buffer_bytes) {
   });
 }
 
+// The daemon may be older or newer than this library. The copy has the fields that both know, and zero in the
+// others.
+framecast_frame_info common_fields_of(const framecast_frame_info& shared) {
+  const uint32_t written_bytes = shared.struct_size;
+  const uint32_t common_bytes = std::clamp<uint32_t>(written_bytes, kFirstInfoBytes, sizeof shared);
+  framecast_frame_info info{};
+  std::memcpy(&info, &shared, common_bytes);
+  info.struct_size = common_bytes;
+  return info;
+}
+
 }  // namespace
 
 RingReader::RingReader(const RingHeader& header, LeasePage& page, ReaderTerms terms)
@@ -57,8 +68,7 @@ std::optional<RingReader::Lease> RingReader::lease(int word) {
 }
 
 framecast_frame_info RingReader::accept(const Lease& lease, size_t buffer_bytes) {
-  framecast_frame_info info = header_.slots[lease.slot].info;
-  info.struct_size = sizeof info;
+  framecast_frame_info info = common_fields_of(header_.slots[lease.slot].info);
   info.skipped = lease.sequence - last_ - 1;
   last_ = lease.sequence;
   skipped_ += info.skipped;

@@ -109,6 +109,7 @@ void RingWriter::commit(const Loan& loan, framecast_frame_info& info) {
   const std::lock_guard lock(mutex_);
   writing_.reset();
   paused_ = false;
+  info.struct_size = sizeof info;
   info.epoch = epoch_;
   info.sequence = books_[loan.slot].sequence = ++head_;
   header_.slots[loan.slot].info = info;

@@ -97,6 +97,15 @@ def test_a_program_gets_frames_sets_and_the_status(mixture, language):
     assert status["cameras"].keys() == CLIPS.keys()
 
 
+def test_struct_size_counts_only_what_every_part_knows(machine, mixture):
+    def size_in(version):
+        client = version.run(machine, version.build / "test-bin/c_client", "left", "right")
+        return json.loads(client.stdout.splitlines()[0])["sizeof"]
+
+    frame, *_ = mixture.report("c", "left", "right")
+    assert frame["struct_size"] == min(map(size_in, [mixture.clients, mixture.library, mixture.daemon]))
+
+
 def test_python_gives_each_format_its_type(mixture):
     _, _, half, single, _ = mixture.report("python", "left/f16", "right/f32")
     assert Path(half["package"]).is_relative_to(mixture.clients.build / "python")

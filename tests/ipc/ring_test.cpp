@@ -21,6 +21,40 @@ TEST(Ring, LatestGivesTheNewestFrameOnceAndCountsTheRest) {
   EXPECT_THAT(reader.glance(), Pair(0, 0));
 }
 
+// The description that a reader gets from a daemon whose struct has `daemon_bytes`. Whatever follows the
+// first release's fields in the slot is 0xff.
+framecast_frame_info description_from(uint32_t daemon_bytes) {
+  RingRig rig;
+  RigReader reader(rig, kLatest);
+  rig.write();
+  auto& shared = const_cast<framecast_frame_info&>(rig.header.slots[rig.header.index[1]].info);
+  shared.struct_size = daemon_bytes;
+  shared.driver_sequence = 7;
+  std::fill(reinterpret_cast<uint8_t*>(&shared) + kFirstInfoBytes, reinterpret_cast<uint8_t*>(&shared + 1),
+            0xff);
+  return reader.take().value().info;
+}
+
+std::vector<uint8_t> later_fields_of(const framecast_frame_info& info) {
+  const auto* bytes = reinterpret_cast<const uint8_t*>(&info);
+  return {bytes + kFirstInfoBytes, bytes + sizeof info};
+}
+
+TEST(Ring, FieldsThatAnOlderDaemonLacksAreZeroAndUncounted) {
+  for (const uint32_t daemon_bytes : {kFirstInfoBytes, 0U}) {
+    const framecast_frame_info info = description_from(daemon_bytes);
+    EXPECT_EQ(info.struct_size, kFirstInfoBytes);
+    EXPECT_EQ(info.driver_sequence, 7U);
+    EXPECT_THAT(later_fields_of(info), testing::Each(0));
+  }
+}
+
+TEST(Ring, ANewerDaemonsDescriptionIsCutToOurs) {
+  const framecast_frame_info info = description_from(UINT32_MAX);
+  EXPECT_EQ(info.struct_size, sizeof info);
+  EXPECT_THAT(later_fields_of(info), testing::Each(0xff));
+}
+
 TEST(Ring, OrderedGivesItsBacklogAndCountsTheGap) {
   RingRig rig;
   RigReader reader(rig, kOrdered);

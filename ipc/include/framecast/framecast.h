@@ -137,7 +137,9 @@ FRAMECAST_API framecast_result framecast_get_state(const framecast_subscriber* s
 /* Read-only pixels, which never change while the frame is held. NULL for a lease inherited by fork(). */
 FRAMECAST_API const uint8_t* framecast_frame_data(const framecast_frame* frame);
 
-/* Fills `struct_size` bytes at most, and sets `struct_size` to the number filled. */
+/* Writes `struct_size` bytes at most, and sets `struct_size` to the number that describe the frame. That is
+ * fewer if the daemon or the library is older than this header. Fields that only the daemon lacks become 0.
+ * Those that the library lacks are left as they were, so start from a zeroed struct. */
 FRAMECAST_API framecast_result framecast_frame_get_info(const framecast_frame* frame,
                                                         framecast_frame_info* info);
 
