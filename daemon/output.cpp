@@ -3,10 +3,10 @@
 #include <spdlog/spdlog.h>
 
 #include <algorithm>
-#include <cstdio>
 
 #include "core/text.hpp"
 #include "ipc/refusal.hpp"
+#include "ipc/ring/description.hpp"
 
 namespace fc {
 
@@ -211,21 +211,7 @@ Target Output::begin() {
 }
 
 void Output::commit(framecast_frame_info info, size_t jpeg_size) {
-  const ImageLayout& layout = shape_->layout;
-  std::snprintf(info.format, sizeof info.format, "%s", name_of(layout.format));
-  info.width = layout.size.width;
-  info.height = layout.size.height;
-  info.size = layout.bytes;
-  info.plane_count = info_of(layout.format).plane_count;
-  for (int p = 0; p < info_of(layout.format).plane_count; ++p) {
-    info.planes[p] = {layout.offset[p], static_cast<uint32_t>(layout.stride[p]),
-                      static_cast<uint32_t>(row_bytes(layout.format, p, layout.size.width)),
-                      static_cast<uint32_t>(row_count(layout.format, p, layout.size.height))};
-  }
-  if (layout.format == PixelFormat::kMjpeg) {
-    info.size = jpeg_size;
-    info.planes[0] = {0, static_cast<uint32_t>(jpeg_size), static_cast<uint32_t>(jpeg_size), 1};
-  }
+  describe_layout(shape_->layout, jpeg_size, info);
   info.pixel_aspect = shape_->pixel_aspect;
   std::copy(shape_->to_camera.begin(), shape_->to_camera.end(), info.to_camera);
   info.published_ns = now_ns();

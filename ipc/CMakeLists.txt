@@ -1,4 +1,4 @@
-add_library(fc_ring STATIC ring/reader.cpp ring/shared_memory.cpp ring/writer.cpp)
+add_library(fc_ring STATIC ring/description.cpp ring/reader.cpp ring/shared_memory.cpp ring/writer.cpp)
 target_include_directories(fc_ring PUBLIC include)
 target_link_libraries(fc_ring PUBLIC fc_core)
 

@@ -127,7 +127,8 @@ bool lies_within(Rect rect, Size size) {
 bool is_valid(const Job& job) {
   const FormatInfo& from = info_of(job.input.format);
   const FormatInfo& to = info_of(job.output.format);
-  if (!from.input || from.model == ColourModel::kCompressed || !to.output) return false;
+  const bool readable = from.input && from.sample == kUint8;
+  if (!readable || !to.output) return false;
   const Rect target = job.geometry.target;
   const Size size = job.output.size;
   const bool odd = ((target.x | target.y | target.width | target.height | size.width | size.height) & 1) != 0;
@@ -147,6 +148,7 @@ Plan make_plan(const Job& job) {
   find_channels(job.input, plan.input);
   find_channels(plan.deinterlace == Deinterlace::kAdaptive ? job.fields.previous : job.input, plan.previous);
   find_channels(job.output, plan.output);
+  plan.output_sample = info_of(job.output.format).sample;
   plan.input_model = info_of(job.input.format).model;
   plan.output_model = info_of(job.output.format).model;
   plan.input_size = job.input.size;

@@ -24,8 +24,10 @@ struct Channel {
 
 struct Plan {
   // Y, Cb, Cr or R, G, B. Gray has its one channel three times, and maps that ignore the last two.
+  // An input's samples are bytes, because is_valid() admits no others.
   Channel<const uint8_t> input[3], previous[3];
   Channel<uint8_t> output[3];
+  SampleFormat output_sample;
   ColourModel input_model, output_model;
   Size input_size, output_size;
 

@@ -179,7 +179,7 @@ class LineWriter {
     for (int c = 0; c < 3; ++c) {
       const Component component = info_.components[c];
       store(component.plane, x, y, component.step, count, [&](uint8_t* out) {
-        if (component.step == sizeof(float)) {
+        if (plan_.output_sample == kFloat32) {
           stages_.store_floats(line.at[c], plan_.gain[c], plan_.shift[c], count,
                                reinterpret_cast<float*>(out));
         } else {
@@ -266,7 +266,7 @@ void write_target(const Job& job, const Plan& plan, const Stages& stages) {
   Line<uint8_t> samples, bytes[2];
   Line<float> averages, floats;
   const int rows = plan.output_model == ColourModel::kGray ? 1 : 3;
-  const bool float_output = plan.output_model == ColourModel::kFloatRgb;
+  const bool float_output = plan.output_sample.type == SampleType::kFloat;
   const bool copies = changes_nothing(plan.fixed);
   // Two short of a Line, which leaves room for a crop that starts inside a pair and keeps nv12 even.
   const int odd_crop_room = !plan.scaled && ((plan.x.start | plan.x.length) & 1) != 0 ? 2 : 0;

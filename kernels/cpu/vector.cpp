@@ -266,7 +266,7 @@ class Scaler {
     columns_.g_cr = k.g_cr * kGain;
     columns_.b_cb = k.b_cb * kGain;
     columns_.grey = (k.r_bias + 128 * (k.y + k.r_cr) - to_fixed(0.5)) * kUnit;
-    columns_.floats = plan_.output_model == ColourModel::kFloatRgb;
+    columns_.floats = plan_.output_sample.type == SampleType::kFloat;
     columns_.step = plan_.output[0].step;
     std::copy_n(plan_.gain, 3, columns_.gain);
     std::copy_n(plan_.shift, 3, columns_.shift);

@@ -47,14 +47,7 @@ class TileWriter {
     const FormatInfo& format = info_of(output.format);
     step_ = format.components[0].step;
     planes_ = format.plane_count;
-    if (format.model == ColourModel::kFloatRgb) {
-      kind_ = step_ == sizeof(float) ? Kind::kFloat : Kind::kHalf;
-    } else {
-      kind_ = format.model == ColourModel::kYuv    ? Kind::kNv12
-              : format.model == ColourModel::kGray ? Kind::kGray
-              : step_ == 4                         ? Kind::kFourBytes
-                                                   : Kind::kThreeBytes;
-    }
+    kind_ = kind_of(format);
     for (int c = 0; c < 3; ++c) {
       plane_[c] = plane_of(output, c);
       offset_[c] = format.components[c].offset;
@@ -102,6 +95,14 @@ class TileWriter {
  private:
   enum class Kind : uint32_t { kFourBytes, kThreeBytes, kGray, kNv12, kFloat, kHalf };
   static constexpr unsigned kFullChroma = 2 * kStagePlane;  // where nv12 stages a pair for every pixel
+
+  static Kind kind_of(const FormatInfo& format) {
+    if (format.sample == kFloat32) return Kind::kFloat;
+    if (format.sample == kFloat16) return Kind::kHalf;
+    if (format.model == ColourModel::kYuv) return Kind::kNv12;
+    if (format.model == ColourModel::kGray) return Kind::kGray;
+    return format.components[0].step == 4 ? Kind::kFourBytes : Kind::kThreeBytes;
+  }
 
   __device__ bool holds_floats() const { return kind_ >= Kind::kFloat; }
 

@@ -14,6 +14,17 @@ TEST(FormatTable, IsInTheOrderOfItsEnum) {
   for (const FormatInfo& info : kFormats) EXPECT_EQ(&info_of(info.format), &info) << info.name;
 }
 
+TEST(FormatTable, SamplesAgreeWithTheRestOfTheirRow) {
+  for (const FormatInfo& info : kFormats) {
+    SCOPED_TRACE(info.name);
+    EXPECT_EQ(info.sample == kNoSample, info.model == ColourModel::kCompressed);
+    EXPECT_EQ(info.sample.type == SampleType::kFloat, info.model == ColourModel::kFloatRgb);
+    EXPECT_LE(info.sample.bits, info.sample.storage_bits);
+    for (const Component& component : info.components)
+      EXPECT_LE(info.sample.storage_bits, 8 * component.step);
+  }
+}
+
 TEST(Layout, RoundsChromaUpAndKeepsPadding) {
   EXPECT_EQ(make_layout(PixelFormat::kUyvy, {3, 2}).bytes, 16U);
   EXPECT_EQ(make_layout(PixelFormat::kUyvy, {720, 576}, 1472).bytes, 1472U * 576);

@@ -73,6 +73,9 @@ VALUES = {
     "TIMESTAMP_DRIVER_OFFSET": 2,
     "TIMESTAMP_DEQUEUE": 3,
     "TIMESTAMP_SCHEDULE": 4,
+    "SAMPLE_UNKNOWN": 0,
+    "SAMPLE_UINT": 1,
+    "SAMPLE_FLOAT": 2,
     "MAX_PLANES": 4,
 }
 
@@ -89,7 +92,7 @@ STRUCTS = {
         },
     ),
     "framecast_frame_info": (
-        288,
+        296,
         {
             "struct_size": (0, "uint32_t"),
             "plane_count": (4, "uint32_t"),
@@ -118,6 +121,10 @@ STRUCTS = {
             "published_ns": (264, "int64_t"),
             "driver_timestamp_ns": (272, "int64_t"),
             "driver_sequence": (280, "uint64_t"),
+            "sample_type": (288, "uint8_t"),
+            "sample_bits": (289, "uint8_t"),
+            "sample_storage_bits": (290, "uint8_t"),
+            "reserved2": (291, "uint8_t[5]"),
         },
     ),
     "framecast_state": (
@@ -187,3 +194,8 @@ def test_struct_layouts(compile_c):
             facts.append(f"offsetof({struct}, {field}) == {offset}")
             facts.append(f"__builtin_types_compatible_p(__typeof__((({struct}*)0)->{field}), {kind})")
     compile_c(facts=facts)
+
+
+def test_the_cpp_frame_changes_its_symbols_when_it_grows():
+    size, _ = STRUCTS["framecast_frame_info"]
+    assert f'abi_tag("info{size}"))) Frame ' in (INCLUDE / "framecast/framecast.hpp").read_text()

@@ -106,6 +106,37 @@ def test_each_format_has_its_shape(daemon):
     assert np.array_equal(frame.array, np.vstack([frame.plane(0), frame.plane(1)]))
 
 
+@pytest.mark.parametrize(
+    ("name", "kind", "number", "bits"),
+    [("rgba", "uint", 1, 8), ("rgb_planar_f16", "float", 2, 16), ("rgb_planar_f32", "float", 2, 32)],
+)
+def test_the_type_of_a_sample_comes_from_the_daemon(daemon, monkeypatch, name, kind, number, bits):
+    monkeypatch.delattr(framecast._layout, "sample_by_name")
+    frame = framecast.Subscriber("front", format=name).next(PATIENCE)
+    assert (frame.sample_type, frame.sample_bits, frame.sample_storage_bits) == (kind, bits, bits)
+    assert frame.array.dtype == frame.plane(0).dtype == f"{kind}{bits}"
+    assert daemon.subscribe("front", format=name).glance().sample == [number, bits, bits]
+
+
+@pytest.mark.parametrize(
+    ("bits", "storage_bits", "dtype", "columns"), [(12, 16, np.uint16, WIDTH // 2), (10, 10, np.uint8, WIDTH)]
+)
+def test_a_wide_integer_is_not_taken_for_a_float(daemon, monkeypatch, bits, storage_bits, dtype, columns):
+    """Rows of gray stand in for a format that only a later daemon has."""
+    get_info = framecast._library.frame_get_info
+
+    def as_a_later_daemon(lease, reference):
+        result = get_info(lease, reference)
+        info = reference._obj
+        info.format, info.sample_bits, info.sample_storage_bits = b"later", bits, storage_bits
+        return result
+
+    monkeypatch.setattr(framecast._library, "frame_get_info", as_a_later_daemon)
+    frame = framecast.Subscriber("front", format="gray").next(PATIENCE)
+    for view in (frame.array, frame.plane(0), np.from_dlpack(frame)):
+        assert (view.dtype, view.shape) == (dtype, (HEIGHT, columns))
+
+
 def test_raw_planar_frames_are_the_files_bytes(machine, start_daemon):
     pixels = noise(1, 35, 18)[0]
     pixels.tofile(machine.folder / "clip.yuv")

@@ -34,6 +34,7 @@ json describe(const framecast::Frame& frame) {
   result["width"] = info.width;
   result["height"] = info.height;
   result["stride"] = frame.stride();
+  result["sample"] = {frame.sample_type(), frame.sample_bits(), frame.sample_storage_bits()};
   result["matrix"] = info.matrix;
   result["range"] = info.range;
   result["matrix_origin"] = info.matrix_origin;

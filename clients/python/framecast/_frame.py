@@ -19,10 +19,19 @@ _RANGES = {1: "limited", 2: "full"}
 _ORIGINS = {1: "config", 2: "source", 3: "default"}
 _FIELDS = {0: "none", 1: "interlaced_tb", 2: "interlaced_bt"}
 _TIMESTAMP_SOURCES = {1: "driver", 2: "driver_offset", 3: "dequeue", 4: "schedule"}
+_SAMPLE_TYPES = {1: "uint", 2: "float"}
 
 _DL_CPU, _DL_CUDA = 1, 2
-_DL_UINT, _DL_FLOAT = 1, 2
+_DL_TYPES = {"uint": 1, "float": 2}
 _DL_READ_ONLY, _DL_COPIED = 1, 2
+
+
+def _sample_of(info: c.FrameInfo) -> _layout.Sample:
+    described = info.struct_size > c.FrameInfo.sample_storage_bits.offset
+    if not described:
+        return _layout.sample_by_name(info.format.decode())
+    kind = _SAMPLE_TYPES.get(info.sample_type, "unknown")
+    return _layout.Sample(kind, info.sample_bits, info.sample_storage_bits)
 
 
 class _Pixels:
@@ -35,7 +44,7 @@ class _Pixels:
             "data": (address + layout.offset, True),
             "shape": layout.shape,
             "strides": layout.strides,
-            "typestr": "|u1" if layout.item_size == 1 else np.dtype(f"f{layout.item_size}").str,
+            "typestr": np.dtype(f"{layout.item.type}{layout.item.storage_bits}").str,
         }
 
 
@@ -62,6 +71,10 @@ class Frame:
             _layout.Plane(p.offset, p.stride, p.row_bytes, p.rows) for p in info.planes[: info.plane_count]
         )
         self.stride: int = self.planes[0].stride
+        self._sample = _sample_of(info)
+        self.sample_type: str = self._sample.type
+        self.sample_bits: int = self._sample.bits
+        self.sample_storage_bits: int = self._sample.storage_bits
         self.matrix: str = _MATRICES.get(info.matrix, "unknown")
         self.range: str = _RANGES.get(info.range, "unknown")
         self.matrix_origin: str = _ORIGINS.get(info.matrix_origin, "unknown")
@@ -96,11 +109,11 @@ class Frame:
     @property
     def array(self) -> NDArray[Any]:
         """A read-only view, shaped for the format. It and its slices keep the lease."""
-        return self._view(_layout.of_frame(self.format, self.planes, self.size))
+        return self._view(self._whole_layout())
 
     def plane(self, index: int) -> NDArray[Any]:
         """As `array`, for the rows of one plane."""
-        return self._view(_layout.of_plane(self.format, self.planes[index]))
+        return self._view(_layout.of_plane(self._sample, self.planes[index]))
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
         view = self.array
@@ -155,18 +168,23 @@ class Frame:
         versioned = max_version is not None and max_version[0] >= 1
         return self.copy()._export(versioned, _DL_COPIED) if copy else self._export(versioned, _DL_READ_ONLY)
 
+    def _whole_layout(self) -> _layout.Layout:
+        return _layout.of_frame(self.format, self._sample, self.planes, self.size)
+
     def _export(self, versioned: bool, flags: int) -> Any:
-        offset, shape, strides, item = _layout.of_frame(self.format, self.planes, self.size)
+        offset, shape, strides, item = self._whole_layout()
+        item_bytes = item.storage_bits // 8
+        address_of = c.frame_data if self._ordinal < 0 else c.frame_device_data
         lease = self._share()
         tensor = c.Tensor(
-            (c.frame_data if self._ordinal < 0 else c.frame_device_data)(lease) + offset,
+            address_of(lease) + offset,
             *self.__dlpack_device__(),
             dimensions=len(shape),
-            type_code=_DL_UINT if item == 1 else _DL_FLOAT,
-            type_bits=8 * item,
+            type_code=_DL_TYPES[item.type],
+            type_bits=item.storage_bits,
             type_lanes=1,
             shape=(c_int64 * 3)(*shape),
-            strides=(c_int64 * 3)(*(stride // item for stride in strides)),
+            strides=(c_int64 * 3)(*(stride // item_bytes for stride in strides)),
         )
         return c.dlpack(lease.capsule, byref(tensor), versioned, flags)
 

@@ -16,33 +16,61 @@ class Plane(NamedTuple):
     rows: int
 
 
+class Sample(NamedTuple):
+    """How one component of one pixel is stored."""
+
+    type: str
+    bits: int
+    storage_bits: int
+
+
 class Layout(NamedTuple):
     offset: int
     shape: tuple[int, ...]
     strides: tuple[int, ...]  # in bytes
-    item_size: int = 1  # anything larger is a float
+    item: Sample
 
 
+_BYTE = Sample("uint", 8, 8)
 _CHANNELS = {"rgba": 4, "bgra": 4, "rgb": 3, "bgr": 3, "uyvy": 2, "yuyv": 2, "yvyu": 2, "vyuy": 2}
-_ITEM_SIZES = {"rgb_planar_f32": 4, "rgb_planar_f16": 2}
+
+# Only a daemon of the first release leaves samples undescribed, so no later format belongs here.
+_SAMPLES_BY_NAME = {
+    "rgb_planar_f32": Sample("float", 32, 32),
+    "rgb_planar_f16": Sample("float", 16, 16),
+    "mjpeg": Sample("unknown", 0, 0),
+}
 
 
-def of_plane(format: str, plane: Plane) -> Layout:
-    item = _ITEM_SIZES.get(format, 1)
-    return Layout(plane.offset, (plane.rows, plane.row_bytes // item), (plane.stride, item), item)
+def sample_by_name(format: str) -> Sample:
+    return _SAMPLES_BY_NAME.get(format, _BYTE)
 
 
-def of_frame(format: str, planes: tuple[Plane, ...], size: int) -> Layout:
+def _item_for(sample: Sample) -> Sample:
+    """An array's element. Compressed or packed samples have no type of their own, and show as bytes."""
+    is_plain_number = sample.type != "unknown" and sample.storage_bits in (8, 16, 32, 64)
+    return sample if is_plain_number else _BYTE
+
+
+def of_plane(sample: Sample, plane: Plane) -> Layout:
+    item = _item_for(sample)
+    item_bytes = item.storage_bits // 8
+    return Layout(plane.offset, (plane.rows, plane.row_bytes // item_bytes), (plane.stride, item_bytes), item)
+
+
+def of_frame(format: str, sample: Sample, planes: tuple[Plane, ...], size: int) -> Layout:
     first = planes[0]
     if format == "mjpeg":
-        return Layout(first.offset, (size,), (1,))
+        return Layout(first.offset, (size,), (1,), _BYTE)
+    offset, (_, row_items), (stride, item_bytes), item = of_plane(sample, first)
     if format in _CHANNELS:
         channels = _CHANNELS[format]
-        shape = (first.rows, first.row_bytes // channels, channels)
-        return Layout(first.offset, shape, (first.stride, channels, 1))
-    if format in _ITEM_SIZES:
-        offset, area, strides, item = of_plane(format, first)
-        return Layout(offset, (3, *area), (planes[1].offset - offset, *strides), item)
+        shape = (first.rows, row_items // channels, channels)
+        return Layout(offset, shape, (stride, channels * item_bytes, item_bytes), item)
+    is_tensor = item.type == "float" and len(planes) == 3
+    if is_tensor:
+        plane_stride = planes[1].offset - offset
+        return Layout(offset, (3, first.rows, row_items), (plane_stride, stride, item_bytes), item)
 
     # Gray, or YUV planes below each other in rows as wide as the first's, as OpenCV has them.
     adjoining = all(a.offset + a.stride * a.rows == b.offset for a, b in zip(planes, planes[1:]))
@@ -51,4 +79,4 @@ def of_frame(format: str, planes: tuple[Plane, ...], size: int) -> Layout:
     rows, rest = divmod(sum(plane.stride * plane.rows for plane in planes), first.stride)
     if rest or not adjoining or not (alike or unpadded):
         raise InvalidError(f"the planes of this {format} frame do not form one array; use plane()")
-    return Layout(first.offset, (rows, first.row_bytes), (first.stride, 1))
+    return Layout(offset, (rows, row_items), (stride, item_bytes), item)

@@ -51,6 +51,8 @@ class FrameInfo(Structure):
         (c_double * 6, "to_camera"),
         (c_int64, "timestamp_ns realtime_ns dequeued_ns published_ns driver_timestamp_ns"),
         (c_uint64, "driver_sequence"),
+        (c_uint8, "sample_type sample_bits sample_storage_bits"),
+        (c_uint8 * 5, "reserved2"),
     )
 
 

@@ -52,6 +52,13 @@ enum {
   FRAMECAST_TIMESTAMP_SCHEDULE = 4       /* when a file's or a pattern's frame was due */
 };
 
+/* What kind of number a sample is. A sample is one component of one pixel. */
+enum {
+  FRAMECAST_SAMPLE_UNKNOWN = 0, /* the frame is compressed, or the daemon does not say: go by `format` */
+  FRAMECAST_SAMPLE_UINT = 1,    /* an unsigned integer */
+  FRAMECAST_SAMPLE_FLOAT = 2    /* an IEEE 754 number */
+};
+
 #define FRAMECAST_MAX_PLANES 4
 
 typedef struct framecast_plane {
@@ -89,6 +96,11 @@ typedef struct framecast_frame_info {
   int64_t published_ns; /* when it was ready for subscribers, on CLOCK_MONOTONIC */
   int64_t driver_timestamp_ns;
   uint64_t driver_sequence;
+  /* The first release's struct ended here, so its daemon leaves the rest 0. */
+  uint8_t sample_type;         /* FRAMECAST_SAMPLE_* */
+  uint8_t sample_bits;         /* the bits that carry a sample's value; 0 if its type is unknown */
+  uint8_t sample_storage_bits; /* the bits that it takes in memory, which is no fewer */
+  uint8_t reserved2[5];
 } framecast_frame_info;
 
 typedef struct framecast_state {

@@ -50,7 +50,9 @@ inline std::string take_text(char* text) {
 }  // namespace detail
 
 // A leased frame. Copies share the lease, which ends with the last of them.
-class Frame {
+// It holds a framecast_frame_info, and so grows with it. The tag puts that size into its symbols, so that the
+// loader never gives this version's functions to a plugin that was built with a smaller Frame.
+class __attribute__((abi_tag("info296"))) Frame {
  public:
   Frame() = default;
   // Takes over one reference.
@@ -102,6 +104,10 @@ class Frame {
   int width() const noexcept { return static_cast<int>(info_.width); }
   int height() const noexcept { return static_cast<int>(info_.height); }
   std::string_view format() const noexcept { return info_.format; }
+
+  int sample_type() const noexcept { return info_.sample_type; }
+  int sample_bits() const noexcept { return info_.sample_bits; }
+  int sample_storage_bits() const noexcept { return info_.sample_storage_bits; }
 
   uint64_t sequence() const noexcept { return info_.sequence; }
   uint64_t epoch() const noexcept { return info_.epoch; }
