@@ -1,0 +1,107 @@
+// A reload leaves a camera running if it looks unchanged, so the comparison must notice every key.
+#include <map>
+
+#include "config/keys.hpp"
+#include "tests/config/helpers.hpp"
+
+namespace fc::test {
+namespace {
+
+// Two values of one key, and the other keys that it needs beside it.
+struct KeyChange {
+  std::string before, after, others;
+};
+using KeyChanges = std::map<std::string, KeyChange>;
+
+const std::string kSomeDevice = "device: /dev/video0";
+
+const KeyChanges kCameraChanges = {
+    {"device", {"/dev/video0", "/dev/video1", ""}},
+    {"bus_info", {"usb-1", "usb-2", ""}},
+    {"file", {"a.y4m", "b.y4m", ""}},
+    {"format", {"uyvy", "yuyv", kSomeDevice}},
+    {"size", {"640x480", "640x360", kSomeDevice}},
+    {"fps", {"30", "60", kSomeDevice}},
+    {"stride", {"1280", "1536", kSomeDevice}},
+    {"matrix", {"bt601", "bt709", kSomeDevice}},
+    {"range", {"limited", "full", kSomeDevice}},
+    {"field", {"seq_tb", "seq_bt", kSomeDevice}},
+    {"deinterlace", {"bob", "adaptive", kSomeDevice}},
+    {"field_rate", {"false", "true", kSomeDevice}},
+    {"pixel_aspect", {"1", "16/15", kSomeDevice}},
+    {"input", {"0", "1", kSomeDevice}},
+    {"standard", {"pal", "ntsc", kSomeDevice}},
+    {"io", {"mmap", "userptr", kSomeDevice}},
+    {"stall_timeout", {"1 s", "2 s", kSomeDevice}},
+    {"controls", {"{brightness: 1}", "{brightness: 2}", kSomeDevice}},
+    {"phase", {"0", "1/2", "pattern: bars"}},
+    {"on_demand", {"false", "true", kSomeDevice}},
+    {"picture_check", {"false", "true", kSomeDevice}},
+    {"cpus", {"0", "1", kSomeDevice}},
+    {"priority", {"1", "2", kSomeDevice}},
+    {"outputs", {"{a: {format: rgba}}", "{b: {format: rgba}}", kSomeDevice}},
+};
+
+const KeyChanges kOutputChanges = {
+    {"format", {"rgba", "bgra", ""}},
+    {"crop", {"[0, 0, 8, 8]", "[2, 0, 8, 8]", ""}},
+    {"flip", {"horizontal", "vertical", ""}},
+    {"rotate", {"90", "270", ""}},
+    {"size", {"64x64", "64x32", ""}},
+    {"fit", {"letterbox", "cover", "size: 64x64"}},
+    {"pad", {"0", "114", "size: 64x64, fit: letterbox"}},
+    {"fps", {"10", "15", ""}},
+    {"mean", {"0.4", "0.5", "format: rgb_planar_f32"}},
+    {"std", {"0.2", "0.3", "format: rgb_planar_f32"}},
+};
+
+std::string keys_text(const std::string& key, const std::string& value, const std::string& others) {
+  return "{" + key + ": " + value + ", " + others + "}";
+}
+
+CameraConfig camera_of(const std::string& keys) {
+  return parsed("cameras: {front: " + keys + "}").cameras.at(0);
+}
+
+CameraConfig camera_with_output(const std::string& keys) {
+  return camera_of(keys_text("outputs", "{main: " + keys + "}", kSomeDevice));
+}
+
+// Controls are compared apart, because a running camera can take new ones.
+bool looks_unchanged(const CameraConfig& a, const CameraConfig& b) {
+  return same_but_for_controls(a, b) && a.controls == b.controls;
+}
+
+void expect_noticed(const std::string& key, const KeyChanges& changes,
+                    CameraConfig (*camera_from)(const std::string&)) {
+  SCOPED_TRACE(key);
+  ASSERT_EQ(changes.count(key), 1U) << "give this key two values in the table above";
+  const KeyChange& change = changes.at(key);
+  const std::string before = keys_text(key, change.before, change.others);
+  const std::string after = keys_text(key, change.after, change.others);
+  EXPECT_TRUE(looks_unchanged(camera_from(before), camera_from(before)));
+  EXPECT_FALSE(looks_unchanged(camera_from(before), camera_from(after))) << "a reload would ignore this key";
+}
+
+TEST(Reload, NoticesEachCameraKey) {
+  for (const auto& key : config::camera_keys()) {
+    const std::string name(key.word.name);
+    // There is only one pattern, so the next test covers that key.
+    if (name != "pattern") expect_noticed(name, kCameraChanges, camera_of);
+  }
+}
+
+TEST(Reload, NoticesAnotherKindOfSourceWithTheSameName) {
+  const std::string mode = "format: uyvy, size: 64x64, fps: 30";
+  EXPECT_FALSE(looks_unchanged(camera_of(keys_text("pattern", "bars", mode)),
+                               camera_of(keys_text("bus_info", "bars", mode))));
+}
+
+TEST(Reload, NoticesEachOutputKey) {
+  for (const auto& key : config::output_keys()) {
+    expect_noticed(std::string(key.word.name), kOutputChanges, camera_with_output);
+  }
+}
+
+}  // namespace
+}  // namespace fc::test
