@@ -30,6 +30,12 @@ enum class IoMethod { kAuto, kMmap, kUserptr };
 
 // How a source delivers its fields, by V4L2's names.
 enum class FieldLayout { kNone, kInterlaced, kInterlacedTb, kInterlacedBt, kSeqTb, kSeqBt, kAlternate };
+
+// Whether the two fields lie in alternate rows already, as those of a progressive frame do.
+constexpr bool is_woven(FieldLayout layout) {
+  return layout != FieldLayout::kSeqTb && layout != FieldLayout::kSeqBt && layout != FieldLayout::kAlternate;
+}
+
 enum class DeinterlaceChoice { kAuto, kWeave, kBob, kAdaptive };
 
 using TextOptions = std::vector<std::pair<std::string, std::string>>;

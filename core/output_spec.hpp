@@ -29,7 +29,12 @@ struct OutputSpec {
 // Whether they give the same frames, and so can share one conversion.
 bool operator==(const OutputSpec& a, const OutputSpec& b);
 
-inline const char* format_name(const OutputSpec& spec) { return spec.format ? name_of(*spec.format) : "raw"; }
+// Whether its frames are the captured ones, with no conversion.
+inline bool is_raw(const OutputSpec& spec) { return !spec.format; }
+
+inline const char* format_name(const OutputSpec& spec) {
+  return is_raw(spec) ? "raw" : name_of(*spec.format);
+}
 
 // "what is wrong; the remedy"
 struct ImpossibleOutput : std::runtime_error {
@@ -55,8 +60,23 @@ struct OutputShape {
   double pixel_aspect;
   std::array<double, 6> to_camera;  // as in framecast_frame_info
 };
+inline bool operator==(const OutputShape& a, const OutputShape& b) {
+  const Geometry &x = a.geometry, &y = b.geometry;
+  const bool same_geometry = x.source == y.source && x.orientation == y.orientation && x.target == y.target;
+  return a.layout == b.layout && same_geometry && a.pixel_aspect == b.pixel_aspect;
+}
 
 // Throws ImpossibleOutput.
 OutputShape shape_output(const OutputSpec& spec, const InputShape& input);
+
+// Whether it is no larger than the input's plain RGBA, in bytes and along each side. The sides count because
+// a thin and tall output reads a whole input row for each of its own.
+inline bool is_modest(const OutputShape& shape, const InputShape& input) {
+  const Size whole = input.layout.size;
+  const Size turned = shape.geometry.orientation.transpose ? Size{whole.height, whole.width} : whole;
+  const Rect& drawn = shape.geometry.target;
+  const bool fits_sides = drawn.width <= turned.width && drawn.height <= turned.height;
+  return fits_sides && shape.layout.bytes <= make_layout(PixelFormat::kRgba, whole).bytes;
+}
 
 }  // namespace fc

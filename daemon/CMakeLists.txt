@@ -4,9 +4,9 @@ target_link_libraries(fc_daemon PUBLIC fc_config fc_ipc fc_kernels spdlog::spdlo
                                 PRIVATE PkgConfig::jpeg PkgConfig::systemd PkgConfig::v4l2)
 add_executable(framecastd main.cpp)
 
-foreach(folder gpu memory capture prepare convert output health camera control service doctor commands)
+foreach(folder gpu memory frame capture prepare convert output health camera control service doctor commands)
   add_subdirectory(${folder})
 endforeach()
 
-target_link_libraries(framecastd PRIVATE fc_daemon fc_doctor CLI11::CLI11)
+target_link_libraries(framecastd PRIVATE fc_daemon fc_doctor fc_accept_guard CLI11::CLI11)
 install(TARGETS framecastd)

@@ -9,6 +9,8 @@ add_library(fc_ipc STATIC
 if(NOT FRAMECAST_LIBRARY_ONLY)
   target_sources(fc_ipc PRIVATE
                  server/control_server.cpp server/dir_lock.cpp server/headroom.cpp server/publisher.cpp)
+  add_library(fc_accept_guard OBJECT server/accept_guard.cpp)
+  target_link_libraries(fc_accept_guard PRIVATE fc_ipc)
 endif()
 target_link_libraries(fc_ipc PUBLIC fc_ring PkgConfig::zmq nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Usage: scripts/lint.sh [PATH | TARGET]...
-# Runs clang-format, clang-tidy, ruff, mypy and shellcheck: on everything, or on the files and folders
-# (from the repository's root) and CMake targets named. `scripts/test.sh lint` installs them first.
+# Runs clang-format, clang-tidy, ruff, mypy, shellcheck and check-includes.sh: on everything, or on the files and
+# folders (from the repository's root) and CMake targets named. `scripts/test.sh lint` installs them first.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 root=$PWD
@@ -94,6 +94,7 @@ tidy_neon() {
 }
 
 if ((${#c_files[@]})); then check clang-format clang-format --dry-run -Werror "${c_files[@]}"; fi
+if ((${#c_files[@]})); then check includes scripts/check-includes.sh; fi
 if ((${#shell_files[@]})); then check shellcheck shellcheck "${shell_files[@]}"; fi
 if ((${#python_files[@]})); then
   check "ruff check" build/venv/bin/ruff check -q "${python_files[@]}"

@@ -1,2 +1,2 @@
 target_sources(fc_daemon PRIVATE
-               camera.cpp fleet.cpp frame_path.cpp lane.cpp output_cost.cpp thread_policy.cpp)
+               camera.cpp fleet.cpp frame_path.cpp lane.cpp placement.cpp scheduler.cpp thread_policy.cpp)

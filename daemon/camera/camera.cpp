@@ -16,13 +16,14 @@ constexpr int64_t kLongestPause = 500 * kMillisecond;
 
 }  // namespace
 
-Camera::Camera(const Context& context, CameraConfig config)
+Camera::Camera(const Context& context, VideoSystem& video, const Event& wants_sweep, CameraConfig config)
     : context_(context),
       config_(std::move(config)),
       health_(config_.name, context.publisher),
-      opener_(config_, context.video, health_.drops()),
+      opener_(config_, video, health_.drops()),
       input_reservation_(context.budget),
       outputs_(context, config_),
+      scheduler_(context, outputs_, wants_sweep),
       wanted_(!config_.on_demand) {}
 
 Camera::~Camera() {
@@ -32,12 +33,11 @@ Camera::~Camera() {
 
 void Camera::reserve() {
   outputs_.reserve();
-  if (const std::optional<ImageLayout> input = expected_input(config_))
-    reserve_input(*input, config_.io, false);
+  if (const std::optional<InputTerms> input = expected_input(config_)) reserve_input(*input);
 }
 
 size_t Camera::reserved_bytes() const {
-  size_t bytes = input_reservation_.bytes();
+  size_t bytes = input_reservation_.bytes() + scheduler_.reserved_bytes();
   const std::shared_ptr<const OutputSet::List> outputs = outputs_.list();
   for (const auto& output : *outputs) bytes += output->reserved_bytes();
   return bytes;
@@ -50,6 +50,7 @@ void Camera::start() {
     run();
     if (retired_) {
       outputs_.close();
+      scheduler_.close();
       input_reservation_.shrink_to(0);
     }
     Pulse::beat(kNever);
@@ -69,7 +70,9 @@ void Camera::follow_demand() {
   const int64_t now = now_ns();
   if (outputs_.watched()) last_watched_ns_ = now;
   const bool wanted = now - last_watched_ns_ < kLinger;
-  if (wanted_.exchange(wanted) != wanted) interrupt_.set();
+  if (wanted == wanted_) return;
+  wanted_ = wanted;
+  interrupt_.set();
 }
 
 void Camera::request_stop() {
@@ -85,7 +88,8 @@ void Camera::retire(bool replaced) {
 
 void Camera::log_if_stuck() {
   const bool is_stuck = stuck();
-  if (std::exchange(logged_as_stuck_, is_stuck) == is_stuck) return;
+  if (is_stuck == logged_as_stuck_) return;
+  logged_as_stuck_ = is_stuck;
   if (is_stuck) {
     spdlog::error("{}: stuck: a call to its driver or to CUDA has not returned for {} s", config_.name,
                   Pulse::kPatience / kSecond);
@@ -98,9 +102,37 @@ bool Camera::wait_until_stopped(int64_t deadline_ns) const {
   return !thread_.joinable() || stopped_.wait_until(deadline_ns);
 }
 
-void Camera::reserve_input(const ImageLayout& input, IoMethod io, bool keeps_previous) {
-  input_reservation_.resize(input_bytes(context_.plan, io, input, keeps_previous),
-                            "capturing " + config_.name + " at " + to_string(input.size), "size");
+OutputSet::Membership Camera::join(const OutputSpec& spec, Residence residence, ReaderTerms terms) {
+  OutputSet::Membership membership = outputs_.join(spec, residence, terms);
+  try {
+    scheduler_.tend(membership.output.get());
+  } catch (...) {
+    leave(std::move(membership));
+    throw;
+  }
+  return membership;
+}
+
+void Camera::leave(OutputSet::Membership membership) {
+  outputs_.leave(std::move(membership));
+  scheduler_.tend();
+  outputs_.free_departed();
+}
+
+void Camera::sweep() {
+  outputs_.sweep();
+  scheduler_.tend();
+  outputs_.free_departed();
+}
+
+std::string Camera::trouble_of(const Output& output) const {
+  const std::string reason = output.report().reason;
+  return reason.empty() ? scheduler_.report(output).reason : reason;
+}
+
+void Camera::reserve_input(const InputTerms& input) {
+  input_reservation_.resize(input_bytes(context_.plan, input),
+                            "capturing " + config_.name + " at " + to_string(input.layout.size), "size");
 }
 
 void Camera::begin_thread() {
@@ -116,7 +148,8 @@ void Camera::begin_thread() {
 
 void Camera::run() {
   for (int64_t pause = kShortestPause; !context_.poison.is_set();) {
-    if (interrupt_.clear()) pause = kShortestPause;
+    const bool interrupted = interrupt_.clear();
+    if (interrupted) pause = kShortestPause;
     if (stopping_) return;
     const bool restarting = restarting_.exchange(false);
     if (!wanted_) {
@@ -162,37 +195,41 @@ void Camera::try_streaming() {
   input_reservation_.set_taken(false);
 }
 
+// Gives the input and the outputs their memory for this feed.
+void Camera::provide(const Feed& feed, const InputTerms& input) {
+  const auto attempt = [&] {
+    scheduler_.expect(feed);
+    reserve_input(input);
+    outputs_.allocate(feed.mode);
+  };
+  try {
+    attempt();
+  } catch (const OverBudget&) {
+    // They were let in at a smaller size, or before it was known, and must not keep the camera from starting.
+    outputs_.shed_subscribers();
+    attempt();
+  }
+}
+
 void Camera::stream() {
   const MemoryPlan& plan = context_.plan;
   const std::unique_ptr<Source> source = opener_.open();
   Pulse::beat();
   const SourceMode& mode = source->mode();
   const Feed feed(config_, mode);
-  // A picture that has to outlast its buffer is copied anyway, so buffers of ours would save nothing.
-  const bool keeps_previous = feed.deinterlace == Deinterlace::kAdaptive;
-  const IoMethod io = keeps_previous && config_.io == IoMethod::kAuto ? IoMethod::kMmap : config_.io;
-  const auto provide = [&] {
-    reserve_input(mode.layout, io, keeps_previous);
-    outputs_.prepare(feed);
-  };
-  try {
-    provide();
-  } catch (const OverBudget&) {
-    // They were let in at a smaller size, or before it was known, and must not keep the camera from starting.
-    outputs_.shed_subscribers();
-    provide();
-  }
+  const InputTerms input{mode.layout, config_.io, mode.needs_preparing(), feed.keeps_previous()};
+  provide(feed, input);
   Pulse::beat();
   BufferLender lender;
-  if (lends_buffers(plan, io)) lender = [&](size_t bytes) { return plan.capture_buffer(bytes); };
+  if (lends_buffers(plan, input)) lender = [&](size_t bytes) { return plan.capture_buffer(bytes); };
   const bool lent = source->start(lender);
-  FramePath path(context_, config_, feed, *source, lent && plan.direct_capture(), outputs_, health_);
+  FramePath path(context_, config_, feed, *source, lent, scheduler_, health_);
   input_reservation_.set_taken(true);
   health_.opened(mode, lent);
-  while (const std::optional<Captured> captured = next_frame(*source)) {
+  while (std::optional<Captured> captured = next_frame(*source)) {
     if (context_.poison.is_set()) return;
-    health_.frame(captured->dequeued_ns);
-    path.publish(*captured, interrupt_);
+    health_.frame(captured->stamp.dequeued_ns);
+    path.publish(std::move(*captured), interrupt_);
   }
   pause_outputs();  // closing a device can take seconds
 }

@@ -4,20 +4,21 @@
 #include <thread>
 
 #include "core/pulse.hpp"
+#include "daemon/camera/scheduler.hpp"
 #include "daemon/capture/source_opener.hpp"
 #include "daemon/health/health.hpp"
-#include "daemon/output/output_set.hpp"
 
 namespace fc {
 
-// The public methods are for the main thread, and only wait_until_stopped() waits.
+// Unless they say otherwise, the public methods are for the main thread, and only wait_until_stopped() waits.
 class Camera {
  public:
   // An on_demand camera stays open this long after its last subscriber, so that a series of snapshots does
   // not cycle it.
   static constexpr int64_t kLinger = 2 * kSecond;
 
-  Camera(const Context& context, CameraConfig config);
+  // It sets `wants_sweep` when sweep() should not wait for its usual turn.
+  Camera(const Context& context, VideoSystem& video, const Event& wants_sweep, CameraConfig config);
   Camera(const Camera&) = delete;
   Camera& operator=(const Camera&) = delete;
   ~Camera();
@@ -36,14 +37,24 @@ class Camera {
   void retire(bool replaced);
   // False if the thread is still busy, as in a driver that does not return.
   bool wait_until_stopped(int64_t deadline_ns) const;
-  bool has_ended() const { return stopped_.wait_until(0); }
+  // Whether destroying it would not have to wait.
+  bool has_ended() const { return stopped_.wait_until(0) && !scheduler_.busy(); }
+
+  // These three allocate and free, so they belong to the camera's queue on the worker. The first throws as
+  // OutputSet::join() does.
+  OutputSet::Membership join(const OutputSpec& spec, Residence residence, ReaderTerms terms);
+  void leave(OutputSet::Membership membership);
+  void sweep();
 
   bool stuck() const { return pulse_.stuck(now_ns()); }
   void log_if_stuck();
 
   const CameraConfig& config() const { return config_; }
   const Health& health() const { return health_; }
-  OutputSet& outputs() { return outputs_; }
+  const OutputSet& outputs() const { return outputs_; }
+  const Scheduler& scheduler() const { return scheduler_; }
+  // Why one of its outputs gives no frames although the camera could; empty if it does.
+  std::string trouble_of(const Output& output) const;
   SourceOpener& opener() { return opener_; }
 
  private:
@@ -54,7 +65,8 @@ class Camera {
   std::optional<Captured> next_frame(Source& source);
   void pause_outputs();
   void go_down(CameraState state, const char* code, const char* reason);
-  void reserve_input(const ImageLayout& input, IoMethod io, bool keeps_previous);
+  void reserve_input(const InputTerms& input);
+  void provide(const Feed& feed, const InputTerms& input);
 
   const Context context_;
   const CameraConfig config_;
@@ -62,6 +74,7 @@ class Camera {
   SourceOpener opener_;
   Reservation input_reservation_;
   OutputSet outputs_;
+  Scheduler scheduler_;
   Pulse pulse_;
 
   // The main thread sets one of these flags, and then `interrupt_`.

@@ -16,12 +16,17 @@ bool contains(const Cameras& cameras, const std::shared_ptr<Camera>& camera) {
   return std::find(cameras.begin(), cameras.end(), camera) != cameras.end();
 }
 
+ConfigError needs_restart(const std::string& key) {
+  return ConfigError{key + ": cannot change while the daemon runs; restart it instead"};
+}
+
 }  // namespace
 
-Fleet::Fleet(const Context& context, Config config) : context_(context), config_(std::move(config)) {
+Fleet::Fleet(const Context& context, VideoSystem& video, Config config)
+    : context_(context), video_(video), config_(std::move(config)) {
   check_budget(config_, context_.plan, context_.budget);
   for (const CameraConfig& camera : config_.cameras) {
-    cameras_.push_back(std::make_shared<Camera>(context_, camera));
+    cameras_.push_back(make_camera(camera));
     cameras_.back()->reserve();
   }
   waiting_ = cameras_;
@@ -39,6 +44,10 @@ const std::shared_ptr<Camera>& Fleet::find(const std::string& name) const {
                 "there is no camera " + quote(name) + "; there are " + join(known));
 }
 
+std::shared_ptr<Camera> Fleet::make_camera(const CameraConfig& config) const {
+  return std::make_shared<Camera>(context_, video_, wants_sweep_, config);
+}
+
 // Null if `wanted` needs a new camera.
 std::shared_ptr<Camera> Fleet::running_as(const CameraConfig& wanted) const {
   for (const auto& camera : cameras_) {
@@ -48,11 +57,9 @@ std::shared_ptr<Camera> Fleet::running_as(const CameraConfig& wanted) const {
 }
 
 void Fleet::check_reloadable(const Config& config, size_t limit) const {
-  const char* key = config.backend != config_.backend ? "backend"
-                    : config.gpu != config_.gpu       ? "gpu"
-                    : config.memory != config_.memory ? "memory"
-                                                      : nullptr;
-  if (key) throw ConfigError(key + std::string(": cannot change while the daemon runs; restart it instead"));
+  if (config.backend != config_.backend) throw needs_restart("backend");
+  if (config.gpu != config_.gpu) throw needs_restart("gpu");
+  if (config.memory != config_.memory) throw needs_restart("memory");
   // As at a start, with what the rings have now counted as free.
   const size_t free = context_.budget.free_with_taken();
   check_budget(config, context_.plan, MemoryBudget(limit, [free] { return free; }));
@@ -85,7 +92,7 @@ Fleet::Changes Fleet::reload(Config config) {
     const auto before = std::find_if(config_.cameras.begin(), config_.cameras.end(), same_name);
     if (const std::shared_ptr<Camera> running = running_as(wanted); !running) {
       (before == config_.cameras.end() ? changes.added : changes.changed).push_back(wanted.name);
-      next.push_back(fresh.emplace_back(std::make_shared<Camera>(context_, wanted)));
+      next.push_back(fresh.emplace_back(make_camera(wanted)));
     } else {
       next.push_back(running);
       (before->controls == wanted.controls ? changes.unchanged : changes.changed).push_back(wanted.name);
@@ -153,14 +160,17 @@ std::string Fleet::summary() const {
     const std::string word = camera->stuck() ? "stuck" : camera->health().in_a_word();
     streaming += word == "streaming" || word == "black" || word == "frozen";
     idle += word == "idle";
-    if (word == "streaming" || word == "idle" || ++troubled > kTroublesInSummary) continue;
-    troubles += "; " + camera->config().name + ": " + word;
+    if (word == "streaming" || word == "idle") continue;
+    ++troubled;
+    if (troubled <= kTroublesInSummary) troubles += "; " + camera->config().name + ": " + word;
   }
   if (troubled > kTroublesInSummary)
     troubles += "; and " + std::to_string(troubled - kTroublesInSummary) + " more";
-  return std::to_string(streaming) + " of " + std::to_string(cameras_.size()) +
-         (cameras_.size() == 1 ? " camera" : " cameras") + " streaming" +
-         (idle == 0 ? "" : ", " + std::to_string(idle) + " idle") + troubles;
+  const char* noun = cameras_.size() == 1 ? " camera" : " cameras";
+  std::string line =
+      std::to_string(streaming) + " of " + std::to_string(cameras_.size()) + noun + " streaming";
+  if (idle != 0) line += ", " + std::to_string(idle) + " idle";
+  return line + troubles;
 }
 
 }  // namespace fc

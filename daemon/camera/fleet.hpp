@@ -17,7 +17,7 @@ class Fleet {
   };
 
   // Starts nothing. Throws OverBudget if the configuration does not fit.
-  Fleet(const Context& context, Config config);
+  Fleet(const Context& context, VideoSystem& video, Config config);
   ~Fleet();
 
   const Cameras& cameras() const { return cameras_; }
@@ -29,6 +29,8 @@ class Fleet {
   // Starts the cameras that are ready to start, lets go of those that have ended, and logs stuck ones.
   // Throws std::system_error if there is no thread to be had, and tries again at the next call.
   void tend();
+  // Set when some camera's sweep() should not wait for its usual turn.
+  const Event& wants_sweep() const { return wants_sweep_; }
   // Whether tend() is waiting for something that will not be announced.
   bool settling() const { return !waiting_.empty() || !departing_.empty(); }
   // Opens and closes on_demand cameras. Call it whenever subscriptions may have changed.
@@ -41,10 +43,13 @@ class Fleet {
   std::string summary() const;
 
  private:
+  std::shared_ptr<Camera> make_camera(const CameraConfig& config) const;
   std::shared_ptr<Camera> running_as(const CameraConfig& wanted) const;
   void check_reloadable(const Config& config, size_t limit) const;
 
   const Context context_;
+  VideoSystem& video_;
+  const Event wants_sweep_;
   Config config_;
   Cameras cameras_;
   // New cameras start once those that they replace have given back their devices and memory.

@@ -1,108 +1,115 @@
 #include "daemon/camera/frame_path.hpp"
 
-#include <sched.h>
-
 #include <algorithm>
 
 #include "core/pulse.hpp"
+#include "daemon/camera/thread_policy.hpp"
 
 namespace fc {
 namespace {
 
-Converter::Terms terms_for(const CameraConfig& config, bool direct) {
+Converter::Terms terms_for(const MemoryPlan& plan, const CameraConfig& config, const Feed& feed, bool lent) {
+  Converter::Terms terms;
+  terms.direct =
+      feed.mode.needs_preparing() ? spares_are_for_device(plan, feed) : lent && plan.direct_capture();
   // A real-time thread must not spin, nor wait for ordinary threads. And helpers would not keep to `cpus`.
-  const bool ordinary = (::sched_getscheduler(0) & ~SCHED_RESET_ON_FORK) == SCHED_OTHER;
-  return {direct, ordinary, ordinary && config.cpus.empty()};
+  terms.may_spin = is_ordinary_thread();
+  terms.may_use_helpers = is_ordinary_thread() && config.cpus.empty();
+  return terms;
 }
 
 }  // namespace
 
 FramePath::FramePath(const Context& context, const CameraConfig& config, const Feed& feed, Source& source,
-                     bool direct, const OutputSet& outputs, Health& health)
+                     bool lent, Scheduler& scheduler, Health& health)
     : poison_(context.poison),
       source_(source),
-      outputs_(outputs),
+      scheduler_(scheduler),
       health_(health),
-      production_(context, feed, terms_for(config, direct), [&source] { return source.intact(); }) {
-  own_.reserve(kMaxOutputsPerCamera);
-  lanes_.reserve(kMaxOutputsPerCamera);
-  if (config.picture_check && !(direct && context.plan.pinned_is_uncached())) picture_check_.emplace();
-}
-
-// Returns whether any needs the picture.
-bool FramePath::choose_outputs(const OutputSet::List& outputs, int64_t timestamp_ns) {
-  own_.clear();
-  lanes_.clear();
-  for (const auto& output : outputs) {
-    if (!output->ready() || !output->watched()) {
-      output->pause();
-    } else if (!production_.feed().needs(output->spec(), previous_ns_, timestamp_ns)) {
-      continue;
-    } else if (!output->lane()) {
-      own_.push_back(output.get());
-    } else if (output->lane()->busy()) {
-      output->lane()->miss(previous_ns_, timestamp_ns);
-    } else {
-      lanes_.push_back(output->lane());
-    }
-  }
-  return !own_.empty() || !lanes_.empty();
+      // A copy out of uncached memory would take longer than any conversion.
+      spares_(scheduler.begin_run(/*may_use_lanes=*/!(lent && context.plan.captures_uncached()))),
+      preparer_(feed.mode, spares_),
+      production_(context, feed, terms_for(context.plan, config, feed, lent),
+                  [&source] { return source.intact(); }) {
+  if (config.picture_check) picture_check_.emplace();
 }
 
 void FramePath::publish(Captured captured, const Event& stop) {
-  const std::shared_ptr<const OutputSet::List> outputs = outputs_.list();
-  if (choose_outputs(*outputs, captured.timestamp_ns) && captured.jpeg && !source_.decode(captured)) {
-    production_.forget();
-    health_.drops().add(Drop::kCorrupt);
-    return;
-  }
-  if (own_.empty()) {
-    production_.forget();
+  const int64_t timestamp_ns = captured.stamp.timestamp_ns;
+  preparer_.load(std::move(captured));
+  scheduler_.choose({previous_ns_, timestamp_ns}, due_);
+  const bool is_wanted = !due_.own.empty() || !due_.on_lanes.empty();
+  const Frame* picture = needs_picture() ? preparer_.picture() : nullptr;
+  const bool corrupt = is_wanted && !preparer_.sound();
+  if (picture && !due_.own.empty()) {
+    production_.load(*picture);
   } else {
-    production_.load(captured.picture);
-    publish_pass(captured, 0);
+    production_.forget();
   }
-  feed_lanes(captured);
-  // Published together, the first field would never be anyone's latest frame.
+  if (corrupt) {
+    health_.drops().add(Drop::kCorrupt);
+  } else {
+    if (is_wanted) deliver(stop);
+    previous_ns_ = timestamp_ns;
+    check_picture();
+  }
+  due_.clear();
+  preparer_.unload();
+}
+
+bool FramePath::needs_picture() const {
+  const auto reads_it = [&](const Order& order) {
+    return !production_.feed().passes_jpeg_on(order.output->spec());
+  };
+  return !due_.on_lanes.empty() || std::any_of(due_.own.begin(), due_.own.end(), reads_it);
+}
+
+void FramePath::deliver(const Event& stop) {
   const Feed& feed = production_.feed();
-  if (feed.passes == 2 && !own_.empty() && !Pulse::wait(stop, captured.dequeued_ns + feed.field_ns)) {
-    captured.dequeued_ns = now_ns();
-    publish_pass(captured, 1);
+  const Captured& captured = preparer_.captured();
+  Delivery delivery{captured.stamp, previous_ns_};
+  if (feed.mode.is_jpeg()) delivery.jpeg = &captured.frame.picture();
+  publish_pass(delivery, 0);
+  if (!due_.on_lanes.empty()) feed_lanes(*preparer_.picture(), delivery);
+  if (feed.passes == 2 && !due_.own.empty()) {
+    // Published together, the first field would never be anyone's latest frame.
+    const bool stopped = Pulse::wait(stop, delivery.stamp.dequeued_ns + feed.field_ns);
+    delivery.stamp.dequeued_ns = now_ns();
+    if (!stopped) publish_pass(delivery, 1);
   }
-  previous_ns_ = captured.timestamp_ns;
-  check_picture(captured);
+  scheduler_.learn(due_.own);
 }
 
-// Each takes a copy. Past a quarter of the frame's time the rest go without, and come first at the next
-// frame.
-void FramePath::feed_lanes(const Captured& captured) {
-  if (lanes_.empty()) return;
-  std::rotate(lanes_.begin(), lanes_.begin() + lane_turn_ % lanes_.size(), lanes_.end());
-  const int64_t deadline_ns = now_ns() + production_.feed().field_ns / 2;
-  for (Lane* lane : lanes_) {
-    const bool in_time = lane == lanes_.front() || now_ns() < deadline_ns;
-    lane_turn_ += in_time;
-    if (!in_time || !lane->hand_over(captured, previous_ns_, source_))
-      lane->miss(previous_ns_, captured.timestamp_ns);
-  }
-}
-
-void FramePath::publish_pass(const Captured& captured, int pass) {
-  const Production::Outcome outcome = production_.publish(own_, captured, previous_ns_, pass);
-  if (outcome == Production::Outcome::kPublished) health_.published(now_ns() - captured.dequeued_ns);
+void FramePath::publish_pass(const Delivery& delivery, int pass) {
+  const Production::Outcome outcome = production_.publish(due_.own, delivery, pass);
+  if (outcome == Production::Outcome::kPublished) health_.published(now_ns() - delivery.stamp.dequeued_ns);
   if (outcome == Production::Outcome::kSpoiled && !poison_.is_set()) health_.drops().add(Drop::kDamaged);
 }
 
+// All the lanes share one frame, which is a copy if the source must have its own back.
+void FramePath::feed_lanes(const Frame& picture, const Delivery& delivery) {
+  const std::optional<Frame> kept = spares_.keep(picture);
+  const bool usable = kept && source_.intact();
+  for (Due::OnLane& due : due_.on_lanes) {
+    if (usable) {
+      due.lane->hand_over(std::move(due.order), *kept, delivery);
+    } else {
+      scheduler_.miss(*due.order.output, delivery.interval());
+    }
+  }
+}
+
 // Comes after the frame is out, so it adds no latency.
-void FramePath::check_picture(Captured& captured) {
-  const bool needs_decoding = captured.jpeg && !captured.picture.host.plane[0];
-  const int64_t now = captured.dequeued_ns;
-  if (!picture_check_ || !picture_check_->due(now, needs_decoding)) return;
-  if (needs_decoding && !source_.decode(captured)) {
+void FramePath::check_picture() {
+  const int64_t now = preparer_.captured().stamp.dequeued_ns;
+  if (!picture_check_ || !picture_check_->due(now, preparer_.needs_decoding())) return;
+  const Frame* frame = preparer_.picture();
+  if (!frame || frame->uncached()) {
     picture_check_->skip(now);
     return;
   }
-  health_.picture(picture_check_->look(captured.picture.host, captured.picture.colour.range, now), now);
+  const Range range = production_.feed().mode.colour.colour.range;
+  health_.picture(picture_check_->look(frame->picture().host, range, now), now);
 }
 
 }  // namespace fc

@@ -2,37 +2,39 @@
 // it is made.
 #pragma once
 
+#include "daemon/camera/scheduler.hpp"
+#include "daemon/capture/source.hpp"
 #include "daemon/health/health.hpp"
-#include "daemon/output/output_set.hpp"
+#include "daemon/prepare/preparer.hpp"
 
 namespace fc {
 
 class FramePath {
  public:
-  // `direct`: the source's pictures come with device addresses.
-  FramePath(const Context& context, const CameraConfig& config, const Feed& feed, Source& source, bool direct,
-            const OutputSet& outputs, Health& health);
+  // The source has started. `lent`: its frames lie in the plan's capture buffers.
+  FramePath(const Context& context, const CameraConfig& config, const Feed& feed, Source& source, bool lent,
+            Scheduler& scheduler, Health& health);
 
-  // With field_rate, waits for the second field's turn, unless `stop` is set.
+  // With field_rate, it waits for the second field's turn, unless `stop` is set.
   void publish(Captured captured, const Event& stop);
 
  private:
-  bool choose_outputs(const OutputSet::List& outputs, int64_t timestamp_ns);
-  void feed_lanes(const Captured& captured);
-  void publish_pass(const Captured& captured, int pass);
-  void check_picture(Captured& captured);
+  void deliver(const Event& stop);
+  bool needs_picture() const;
+  void publish_pass(const Delivery& delivery, int pass);
+  void feed_lanes(const Frame& picture, const Delivery& delivery);
+  void check_picture();
 
   const Poison& poison_;
   Source& source_;
-  const OutputSet& outputs_;
+  Scheduler& scheduler_;
   Health& health_;
-  Production production_;
+  FramePool& spares_;
+  Preparer preparer_;
   std::optional<PictureCheck> picture_check_;
   int64_t previous_ns_ = INT64_MIN / 2;  // the last frame's timestamp
-  // Those that need this picture.
-  std::vector<Output*> own_;
-  std::vector<Lane*> lanes_;
-  size_t lane_turn_ = 0;
+  Due due_;
+  Production production_;  // last: its stream is drained before the frame goes
 };
 
 }  // namespace fc

@@ -1,134 +1,98 @@
 #include "daemon/camera/lane.hpp"
 
-#include <pthread.h>
-#include <sched.h>
 #include <spdlog/spdlog.h>
-#include <sys/resource.h>
-#include <unistd.h>
 
-#include "daemon/output/output.hpp"
+#include "daemon/camera/thread_policy.hpp"
 
 namespace fc {
-namespace {
 
-// Enough to give way to cameras, but not so much that it would sit on a lock that they need.
-constexpr int kLaneNiceness = 5;
-
-// It may have been started by a camera's thread, whose `cpus` are not for it. On Linux each of these calls
-// affects one thread.
-void step_aside() {
-  ::pthread_setname_np(::pthread_self(), "lane");
-  cpu_set_t cpus;
-  if (::sched_getaffinity(::getpid(), sizeof cpus, &cpus) == 0) ::sched_setaffinity(0, sizeof cpus, &cpus);
-  ::setpriority(PRIO_PROCESS, 0, ::getpriority(PRIO_PROCESS, 0) + kLaneNiceness);
-}
-
-}  // namespace
-
-Lane::Lane(const Context& context, Feed feed, Output& output)
-    : context_(context),
-      feed_(std::move(feed)),
-      outputs_{&output},
-      buffer_(context.plan.capture_buffer(feed_.mode.layout.bytes)) {
+Lane::Lane(const Context& context, Feed feed, bool direct, const std::string& label)
+    : context_(context), feed_(std::move(feed)), direct_(direct), reservation_(context.budget) {
+  reservation_.resize(lane_bytes(context.plan, feed_.mode.layout, feed_.keeps_previous()),
+                      "a thread of its own for " + label, "its size");
   make_production();
+  reservation_.set_taken(true);
+  orders_.reserve(1);
   thread_ = std::thread([this] { run(); });
 }
 
 Lane::~Lane() {
   {
     const std::lock_guard lock(mutex_);
-    stopping_ = cancelled_ = true;
+    stopping_ = true;
   }
   wake_.notify_one();
   thread_.join();
-  rest();
 }
 
 void Lane::make_production() {
-  const Converter::Terms terms{context_.plan.direct_capture(), false, false, Gpu::Priority::kLow};
-  production_.emplace(context_, feed_, terms, [this] { return !cancelled_; });
+  Converter::Terms terms;
+  terms.direct = direct_;
+  terms.gives_way = true;
+  production_.emplace(context_, feed_, terms);
 }
 
-bool Lane::busy() const {
-  const std::lock_guard lock(mutex_);
-  return busy_;
-}
-
-void Lane::miss(int64_t previous_ns, int64_t timestamp_ns) {
-  Output& output = *outputs_.front();
-  for (const int pass : {0, 1}) {
-    if (feed_.due(output.spec(), previous_ns, timestamp_ns, pass)) output.count_drop();
+void Lane::hand_over(Order order, Frame keepable_picture, const Delivery& delivery) {
+  orders_.push_back(std::move(order));
+  picture_ = std::move(keepable_picture);
+  delivery_ = {delivery.stamp, delivery.previous_ns};
+  {
+    const std::lock_guard lock(mutex_);
+    busy_ = true;
   }
-}
-
-bool Lane::hand_over(const Captured& captured, int64_t previous_ns, Source& source) {
-  copy_image(captured.picture.host, view_of(feed_.mode.layout, buffer_.host.get()));
-  if (!source.intact()) return false;
-  const std::lock_guard lock(mutex_);
-  captured_ = captured;
-  captured_.picture = picture_in(buffer_, feed_.mode);
-  captured_.picture.colour = captured.picture.colour;
-  previous_ns_ = previous_ns;
-  busy_ = true;
   wake_.notify_one();
-  return true;
-}
-
-void Lane::rest() {
-  if (production_) production_->forget();
-  outputs_.front()->pause_ring();
-}
-
-void Lane::pause() {
-  const std::lock_guard lock(mutex_);
-  if (!busy_) {
-    rest();
-    return;
-  }
-  cancelled_ = true;
-  outputs_.front()->mark_stale();
-  wake_.notify_one();
-}
-
-void Lane::produce() {
-  if (!production_) make_production();
-  production_->load(captured_.picture);
-  production_->publish(outputs_, captured_, previous_ns_, 0);
-  failing_ = false;
-  if (feed_.passes == 1) return;
-  std::unique_lock lock(mutex_);
-  const std::chrono::nanoseconds left(captured_.dequeued_ns + feed_.field_ns - now_ns());
-  if (wake_.wait_for(lock, left, [this] { return cancelled_.load(); })) return;
-  lock.unlock();
-  captured_.dequeued_ns = now_ns();
-  production_->publish(outputs_, captured_, previous_ns_, 1);
-}
-
-// Unless the GPU is lost, the camera and its other outputs go on.
-void Lane::fail(const std::exception& error) {
-  production_.reset();
-  outputs_.front()->count_drop();
-  if (!std::exchange(failing_, true) || is_sticky(error))
-    spdlog::error("{} loses frames: {}", outputs_.front()->label(), error.what());
-  if (is_sticky(error)) context_.poison.set();
 }
 
 void Lane::run() {
-  step_aside();
-  std::unique_lock lock(mutex_);
+  give_way_to_cameras("lane");
   for (;;) {
-    wake_.wait(lock, [this] { return busy_ || stopping_; });
-    if (stopping_) return;
-    lock.unlock();
+    {
+      std::unique_lock<std::mutex> lock(mutex_);
+      wake_.wait(lock, [this] { return busy_ || stopping_; });
+      if (stopping_) return;
+    }
     try {
       produce();
     } catch (const std::exception& error) {
       fail(error);
     }
-    lock.lock();
-    if (cancelled_.exchange(false)) rest();
+    took_ns_ = orders_.front().took_ns;
+    orders_.clear();
+    picture_ = {};
     busy_ = false;
   }
+}
+
+void Lane::produce() {
+  if (!production_) make_production();
+  const uint64_t stretch = orders_.front().stretch;
+  if (stretch != last_stretch_) production_->forget();
+  last_stretch_ = stretch;
+  production_->load(picture_);
+  production_->publish(orders_, delivery_, 0);
+  failing_ = false;
+  if (feed_.passes == 1) return;
+  const bool goes_on = wait_for_second_field();
+  if (!goes_on) return;
+  delivery_.stamp.dequeued_ns = now_ns();
+  production_->publish(orders_, delivery_, 1);
+}
+
+// Returns false if the lane is told to stop first.
+bool Lane::wait_for_second_field() {
+  const std::chrono::nanoseconds left(delivery_.stamp.dequeued_ns + feed_.field_ns - now_ns());
+  std::unique_lock<std::mutex> lock(mutex_);
+  return !wake_.wait_for(lock, left, [this] { return stopping_; });
+}
+
+// Unless the GPU is lost, the camera and its other outputs go on.
+void Lane::fail(const std::exception& error) {
+  Output& output = *orders_.front().output;
+  production_.reset();
+  output.count_drop();
+  if (!failing_ || is_sticky(error)) spdlog::error("{} loses frames: {}", output.label(), error.what());
+  failing_ = true;
+  if (is_sticky(error)) context_.poison.set();
 }
 
 }  // namespace fc

@@ -9,47 +9,50 @@
 
 namespace fc {
 
-// The methods belong to the camera's thread, and none waits for a conversion.
+// No method but the destructor waits for a conversion.
 class Lane {
  public:
-  // Throws a failure to allocate.
-  Lane(const Context& context, Feed feed, Output& output);
+  // `direct`: its pictures come with device addresses. It reserves its own memory and one spare buffer.
+  // Throws OverBudget or a failure to allocate.
+  Lane(const Context& context, Feed feed, bool direct, const std::string& label);
   Lane(const Lane&) = delete;
   Lane& operator=(const Lane&) = delete;
-  // Waits for the conversion under way, and does not publish it.
   ~Lane();
 
-  // For any thread. Only hand_over() makes it true.
-  bool busy() const;
-  // Counts the frames that a picture would have given.
-  void miss(int64_t previous_ns, int64_t timestamp_ns);
-  // Unless busy: copies the picture, since the source is about to have it back. False if it was damaged.
-  bool hand_over(const Captured& captured, int64_t previous_ns, Source& source);
-  // As Output::pause(). A conversion under way is not published.
-  void pause();
+  size_t reserved_bytes() const { return reservation_.bytes(); }
+  // Only hand_over() makes it true. While it is false, the lane holds no frame and writes to no output.
+  bool busy() const { return busy_; }
+
+  // These two belong to the camera's thread, and are for a lane that is not busy.
+  void hand_over(Order order, Frame keepable_picture, const Delivery& delivery);
+  // What its last frame took, once.
+  std::optional<int64_t> take_cost() { return std::exchange(took_ns_, std::nullopt); }
 
  private:
   void make_production();
   void run();
   void produce();
+  bool wait_for_second_field();
   void fail(const std::exception& error);
-  void rest();
 
   const Context context_;
   const Feed feed_;
-  const std::vector<Output*> outputs_;  // just one
-  const HostBuffer buffer_;
+  const bool direct_;
+  Reservation reservation_;
   std::optional<Production> production_;  // empty after a failure, until the next picture
   bool failing_ = false;
+  uint64_t last_stretch_ = 0;
 
-  mutable std::mutex mutex_;
+  // While it is busy, these belong to the lane's thread.
+  std::vector<Order> orders_;  // just one
+  Frame picture_;
+  Delivery delivery_;
+  std::optional<int64_t> took_ns_;
+
+  PriorityMutex mutex_;
   std::condition_variable wake_;
-  // While this is set, the lane's thread has the output, the production and the picture.
-  bool busy_ = false;
+  std::atomic<bool> busy_{false};
   bool stopping_ = false;
-  std::atomic<bool> cancelled_{false};
-  Captured captured_{};
-  int64_t previous_ns_ = 0;
   std::thread thread_;
 };
 

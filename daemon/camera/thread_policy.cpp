@@ -1,7 +1,9 @@
 #include "daemon/camera/thread_policy.hpp"
 
+#include <pthread.h>
 #include <sched.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include "core/posix.hpp"
 #include "core/text.hpp"
@@ -47,11 +49,25 @@ std::string set_priority(int priority) {
 
 std::vector<std::string> schedule_this_thread(const CameraConfig& config) {
   std::vector<std::string> warnings;
-  for (const std::string& warning : {config.cpus.empty() ? "" : set_cpus(config.cpus),
-                                     config.priority == 0 ? "" : set_priority(config.priority)}) {
+  const auto note = [&](const std::string& warning) {
     if (!warning.empty()) warnings.push_back(warning);
-  }
+  };
+  if (!config.cpus.empty()) note(set_cpus(config.cpus));
+  if (config.priority != 0) note(set_priority(config.priority));
   return warnings;
+}
+
+bool is_ordinary_thread() { return (::sched_getscheduler(0) & ~SCHED_RESET_ON_FORK) == SCHED_OTHER; }
+
+// On Linux each of these calls affects one thread.
+void give_way_to_cameras(const char* name) {
+  // This is enough to give way, but not so much that it would sit on a lock that cameras need.
+  constexpr int kNiceness = 5;
+  ::pthread_setname_np(::pthread_self(), name);
+  cpu_set_t cpus;
+  const bool known = ::sched_getaffinity(::getpid(), sizeof cpus, &cpus) == 0;
+  if (known) ::sched_setaffinity(0, sizeof cpus, &cpus);
+  ::setpriority(PRIO_PROCESS, 0, ::getpriority(PRIO_PROCESS, 0) + kNiceness);
 }
 
 }  // namespace fc

@@ -17,7 +17,8 @@ std::optional<Captured> PacedSource::next(const Event& stop) {
     drops_.add(Drop::kLate, tick - next_tick_);
     next_tick_ = tick + 1;
     const int64_t due = *start_ns_ + rate.time_of(tick);
-    Captured captured{{}, due, now, due, static_cast<uint64_t>(tick), FRAMECAST_TIMESTAMP_SCHEDULE};
+    Captured captured;
+    captured.stamp = {due, now, due, static_cast<uint64_t>(tick), FRAMECAST_TIMESTAMP_SCHEDULE};
     const std::optional<Drop> fault = fill(captured);
     if (!fault) return captured;
     drops_.add(*fault);

@@ -12,7 +12,7 @@ class PacedSource : public Source {
  protected:
   PacedSource(const CameraConfig& config, DropCounts& drops) : drops_(drops), phase_(config.phase) {}
 
-  // Adds the frame that captured.driver_sequence names, or says why there is none.
+  // Adds the frame that its stamp's driver_sequence names, or says why there is none.
   virtual std::optional<Drop> fill(Captured& captured) = 0;
 
  private:

@@ -42,21 +42,29 @@ void fill_area(const Image& image, Area area, Samples samples) {
   }
 }
 
+// A pattern is drawn whole, so its fields lie woven whichever layout gives their order.
+SourceMode pattern_mode(const CameraConfig& config) {
+  SourceMode mode =
+      stated_mode(config, make_layout(config.format.value(), config.size.value(), config.stride));
+  if (!is_woven(mode.stored_fields)) mode.stored_fields = FieldLayout::kInterlaced;
+  return mode;
+}
+
 }  // namespace
 
 PatternSource::PatternSource(const CameraConfig& config, DropCounts& drops)
-    : PacedSource(config, drops),
-      mode_(stated_mode(config, make_layout(config.format.value(), config.size.value(), config.stride))) {}
+    : PacedSource(config, drops), mode_(pattern_mode(config)) {}
 
 bool PatternSource::start(const BufferLender& lender) {
   const ImageLayout& layout = mode().layout;
-  buffer_ = picture_buffer(lender, mode_);
-  std::fill_n(buffer_.host.get(), layout.bytes, 0);
+  memory_ = lender ? lender(layout.bytes) : ordinary_buffer(layout.bytes);
+  buffer_ = PictureBuffer::make({memory_});
+  std::fill_n(memory_.host.get(), layout.bytes, 0);
   const auto [width, height] = layout.size;
   for (int bar = 0; bar < 8; ++bar) {
     // White, yellow, cyan, green, magenta, red, blue, black: green, red and blue count down in binary.
     const Samples samples = encode_bar(~bar >> 1 & 1, ~bar >> 2 & 1, ~bar & 1, mode());
-    fill_area(view_of(layout, buffer_.host.get()), {width * bar / 8, 0, width * (bar + 1) / 8, height},
+    fill_area(view_of(layout, memory_.host.get()), {width * bar / 8, 0, width * (bar + 1) / 8, height},
               samples);
   }
   draw_counter(0, UINT32_MAX);
@@ -65,7 +73,7 @@ bool PatternSource::start(const BufferLender& lender) {
 
 void PatternSource::draw_counter(uint32_t value, uint32_t changed_bits) {
   const auto [width, height] = mode().layout.size;
-  const Image image = view_of(mode().layout, buffer_.host.get());
+  const Image image = view_of(mode().layout, memory_.host.get());
   const int cells = std::min(32, width / 2);
   const int rows = std::max(1, height / 32);
   for (int cell = 0; cell < cells; ++cell) {
@@ -81,9 +89,10 @@ void PatternSource::draw_counter(uint32_t value, uint32_t changed_bits) {
 }
 
 std::optional<Drop> PatternSource::fill(Captured& captured) {
-  const auto value = static_cast<uint32_t>(captured.driver_sequence);
+  const auto value = static_cast<uint32_t>(captured.stamp.driver_sequence);
   draw_counter(value, value ^ shown_);
-  captured.picture = picture_in(buffer_, mode_);
+  // The next frame is drawn in the same place.
+  captured.frame = buffer_->seal(picture_in(memory_, mode_.layout), /*keepable=*/false);
   return std::nullopt;
 }
 

@@ -17,7 +17,8 @@ class PatternSource final : public PacedSource {
   void draw_counter(uint32_t value, uint32_t changed_bits);
 
   const SourceMode mode_;
-  HostBuffer buffer_;
+  HostBuffer memory_;
+  std::shared_ptr<PictureBuffer> buffer_;
   uint32_t shown_ = 0;
 };
 

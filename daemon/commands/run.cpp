@@ -68,7 +68,8 @@ int run_daemon(const ConfigLoader& load, const std::string& dir, const GpuOpener
     service.stop(now_ns() + kShutdownPatience);
     std::_Exit(1);  // every CUDA call of an orderly end would fail too
   }
-  if (!service.stop(now_ns() + kShutdownPatience)) {
+  const bool stopped = service.stop(now_ns() + kShutdownPatience);
+  if (!stopped) {
     spdlog::warn("a camera's driver does not return; exiting without it");
     std::_Exit(0);
   }

@@ -3,7 +3,6 @@
 #include <spdlog/spdlog.h>
 
 #include "core/text.hpp"
-#include "daemon/service/log.hpp"
 
 namespace fc {
 namespace {
@@ -33,6 +32,8 @@ std::string describe(const Fleet::Changes& changes) {
   return parts.empty() ? "no camera changed" : join(parts, "; ");
 }
 
+Worker::Queue controls_queue(Camera& camera) { return &camera.opener(); }
+
 }  // namespace
 
 bool LiveControl::handles(const std::string& op) {
@@ -45,28 +46,32 @@ std::optional<Reply> LiveControl::request(uint64_t peer, const Json& request) {
     fleet_.find(request.at("camera"))->restart();
     return Reply{Json::object(), {}};
   }
-  if ((op == "reload" ? reader_ : errands_).waiting() >= kMaxWaitingErrands) {
-    throw Refusal(FRAMECAST_ERROR_LIMIT, "the daemon has reached its limit of " +
-                                             std::to_string(kMaxWaitingErrands) +
-                                             " requests that wait for a driver; see `framecast status`");
-  }
   if (op == "reload") {
+    check_room(&reloading_);
     reload(peer);
     return std::nullopt;
   }
   const std::shared_ptr<Camera> camera = fleet_.find(request.at("camera"));
   if (op == "controls") {
-    run_errand(peer, [camera] { return Json{{"controls", camera->opener().list_controls()}}; });
+    run_errand(peer, *camera, [camera] { return Json{{"controls", camera->opener().list_controls()}}; });
   } else {
-    run_errand(peer, [camera, controls = controls_in(request)] {
+    run_errand(peer, *camera, [camera, controls = controls_in(request)] {
       return Json{{"controls", camera->opener().set_controls(controls)}};
     });
   }
   return std::nullopt;
 }
 
-void LiveControl::run_errand(uint64_t peer, std::function<Json()> errand) {
-  errands_.post([this, peer, errand = std::move(errand)] {
+void LiveControl::check_room(Worker::Queue queue) const {
+  if (worker_.waiting(queue) < kMaxWaitingErrands) return;
+  throw Refusal(FRAMECAST_ERROR_LIMIT, "the daemon has reached its limit of " +
+                                           std::to_string(kMaxWaitingErrands) +
+                                           " requests that wait for a driver; see `framecast status`");
+}
+
+void LiveControl::run_errand(uint64_t peer, Camera& camera, std::function<Json()> errand) {
+  check_room(controls_queue(camera));
+  worker_.post(controls_queue(camera), [this, peer, errand = std::move(errand)] {
     Reply reply;
     try {
       reply.body = errand();
@@ -78,14 +83,15 @@ void LiveControl::run_errand(uint64_t peer, std::function<Json()> errand) {
 }
 
 void LiveControl::reload_unasked() {
-  if (!unasked_reload_queued_.exchange(true)) reload(kNoPeer);
+  const bool was_queued = unasked_reload_queued_.exchange(true);
+  if (!was_queued) reload(kNoPeer);
 }
 
 void LiveControl::reload(uint64_t peer) {
-  reader_.post([this, peer]() -> Worker::Completion {
+  worker_.post(&reloading_, [this, peer]() -> Worker::Completion {
     if (peer == kNoPeer) unasked_reload_queued_ = false;
     try {
-      return [this, peer, config = load_()] { apply(peer, config); };
+      return [this, peer, config = reloading_.load()] { apply(peer, config); };
     } catch (const std::exception&) {
       return [this, peer, cause = std::current_exception()] { refuse_reload(peer, cause); };
     }
@@ -101,19 +107,29 @@ void LiveControl::apply(uint64_t peer, Config config) {
     refuse_reload(peer, std::current_exception());
     return;
   }
-  set_log_level(log_level);
+  if (reloading_.set_log_level) reloading_.set_log_level(log_level);
   spdlog::info("reloaded: {}", describe(changes));
-  const auto finish = [changes] {
-    for (const auto& [camera, controls] : changes.controls) camera->opener().replace_controls(controls);
-    return Json{{"added", changes.added},
-                {"removed", changes.removed},
-                {"changed", changes.changed},
-                {"unchanged", changes.unchanged}};
+  apply_controls(peer, changes);
+}
+
+// The reply waits until every camera has its new controls.
+void LiveControl::apply_controls(uint64_t peer, const Fleet::Changes& changes) {
+  const Reply reply{{{"added", changes.added},
+                     {"removed", changes.removed},
+                     {"changed", changes.changed},
+                     {"unchanged", changes.unchanged}},
+                    {}};
+  if (changes.controls.empty()) replier_(peer, reply);
+  const auto cameras_left = std::make_shared<size_t>(changes.controls.size());
+  const Worker::Completion count_down = [this, peer, reply, cameras_left] {
+    --*cameras_left;
+    if (*cameras_left == 0) replier_(peer, reply);
   };
-  if (changes.controls.empty()) {
-    replier_(peer, {finish(), {}});
-  } else {
-    run_errand(peer, finish);
+  for (const auto& change : changes.controls) {
+    worker_.post(controls_queue(*change.first), [change, count_down] {
+      change.first->opener().replace_controls(change.second);
+      return Worker::Completion(count_down);
+    });
   }
 }
 

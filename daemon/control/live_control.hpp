@@ -9,12 +9,18 @@ namespace fc {
 
 using Replier = std::function<void(uint64_t peer, Reply reply)>;
 
-// Belongs to the main thread. What waits for a driver and what waits for a disk each go to a worker of their
-// own, so that neither holds up the other, nor a subscriber's attach.
+// What a reload needs from the process around the daemon.
+struct Reloading {
+  ConfigLoader load;
+  std::function<void(LogLevel)> set_log_level;
+};
+
+// Belongs to the main thread. The file and each camera's controls have queues of their own on the worker, so
+// that none holds up another, nor a subscriber's attach.
 class LiveControl {
  public:
-  LiveControl(Fleet& fleet, ConfigLoader load, Replier replier)
-      : fleet_(fleet), load_(std::move(load)), replier_(std::move(replier)) {}
+  LiveControl(Fleet& fleet, Worker& worker, Reloading reloading, Replier replier)
+      : fleet_(fleet), worker_(worker), reloading_(std::move(reloading)), replier_(std::move(replier)) {}
 
   static bool handles(const std::string& op);
   // As ControlHandler::request().
@@ -22,20 +28,19 @@ class LiveControl {
   // For SIGHUP. The outcome goes to the log.
   void reload_unasked();
 
-  Worker& errands() { return errands_; }
-  Worker& reader() { return reader_; }
-
  private:
-  void run_errand(uint64_t peer, std::function<Json()> errand);
+  void check_room(Worker::Queue queue) const;
+  void run_errand(uint64_t peer, Camera& camera, std::function<Json()> errand);
   void reload(uint64_t peer);
   void apply(uint64_t peer, Config config);
+  void apply_controls(uint64_t peer, const Fleet::Changes& changes);
   void refuse_reload(uint64_t peer, const std::exception_ptr& cause);
 
   Fleet& fleet_;
-  const ConfigLoader load_;
+  Worker& worker_;
+  const Reloading reloading_;
   const Replier replier_;
   std::atomic<bool> unasked_reload_queued_{false};  // and the file is not yet being read
-  Worker errands_, reader_;                         // last: their tasks use the rest
 };
 
 }  // namespace fc

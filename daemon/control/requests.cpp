@@ -9,6 +9,8 @@
 namespace fc {
 namespace {
 
+Worker::Queue outputs_queue(const Camera& camera) { return &camera.outputs(); }
+
 Json describe_buffer(const RingWriter::SlotBuffer& entry) {
   return {{"slot", entry.slot}, {"id", entry.buffer->id}, {"size", entry.buffer->size}};
 }
@@ -16,7 +18,7 @@ Json describe_buffer(const RingWriter::SlotBuffer& entry) {
 // A raw frame starts on the host and may be a JPEG, which no kernel writes. Its subscribers upload it.
 Residence residence_for(const MemoryPlan& plan, const OutputSpec& spec, const std::string& gpu) {
   const bool shares = plan.gpu && plan.gpu->info().share_unit != 0 && plan.gpu->info().uuid == gpu;
-  return shares && spec.format ? Residence::kCard : Residence::kHost;
+  return shares && !is_raw(spec) ? Residence::kCard : Residence::kHost;
 }
 
 Reply welcome(const OutputSet::Membership& membership, const std::string& topic) {
@@ -106,11 +108,11 @@ void Requests::attach(const Peer& peer, AttachRequest request) {
                                              std::to_string(kMaxSubscriptions) + " subscriptions");
   }
   const Stream stream = find_stream(request.stream, request.output, request.gpu);
-  worker_.post([this, id = peer.id, stream, terms = request.terms] {
+  worker_.post(outputs_queue(*stream.camera), [this, id = peer.id, stream, terms = request.terms] {
     // Shared, so that the main thread takes the only hold on the output, and can hand it back to be freed.
     const auto welcomed = std::make_shared<Welcomed>();
     try {
-      welcomed->membership = stream.camera->outputs().join(stream.spec, stream.residence, terms);
+      welcomed->membership = stream.camera->join(stream.spec, stream.residence, terms);
       const std::vector<std::string>& names = welcomed->membership.output->names();
       welcomed->name =
           std::count(names.begin(), names.end(), stream.output) != 0 ? stream.output : names.front();
@@ -141,7 +143,7 @@ void Requests::finish_attach(uint64_t peer, Welcomed welcomed) {
 Reply Requests::state(const Json& request) const {
   const Stream stream = find_stream(request.at("stream"), output_options(request), request.value("gpu", ""));
   const std::shared_ptr<Output> output = stream.camera->outputs().find(stream.spec, stream.residence);
-  const std::string reason = output ? output->report().reason : "";
+  const std::string reason = output ? stream.camera->trouble_of(*output) : "";
   Json state = stream.camera->health().state();
   if (!reason.empty() && state.at("state") == "streaming") {
     state = {{"state", "offline"}, {"reason_code", "output_unavailable"}, {"reason", reason}};
@@ -167,6 +169,16 @@ Reply Requests::buffer(const Peer& peer, const Json& request) const {
 
 bool Requests::attached(uint64_t peer) const { return subscriptions_.count(peer) != 0; }
 
+void Requests::sweep_cameras() {
+  for (const std::shared_ptr<Camera>& camera : cameras_) {
+    if (worker_.waiting(outputs_queue(*camera)) != 0) continue;
+    worker_.post(outputs_queue(*camera), [camera] {
+      camera->sweep();
+      return Worker::Completion();
+    });
+  }
+}
+
 std::vector<uint64_t> Requests::stranded() const {
   std::vector<uint64_t> peers;
   for (const auto& [peer, subscription] : subscriptions_) {
@@ -187,10 +199,12 @@ void Requests::hung_up(uint64_t peer) {
 }
 
 void Requests::leave(Subscription& subscription) {
-  worker_.post([camera = subscription.camera, membership = std::move(subscription.membership)]() mutable {
-    camera->outputs().leave(std::move(membership));
-    return Worker::Completion();
-  });
+  const Worker::Queue queue = outputs_queue(*subscription.camera);
+  worker_.post(queue,
+               [camera = subscription.camera, membership = std::move(subscription.membership)]() mutable {
+                 camera->leave(std::move(membership));
+                 return Worker::Completion();
+               });
 }
 
 }  // namespace fc

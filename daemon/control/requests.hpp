@@ -6,7 +6,7 @@
 
 namespace fc {
 
-// Belongs to the main thread. Whatever allocates or frees a buffer goes to the worker.
+// Belongs to the main thread. Whatever allocates or frees a buffer goes to its camera's queue on the worker.
 class Requests final : public ControlHandler {
  public:
   Requests(const Context& context, const Fleet& fleet, Worker& worker, LiveControl& live_control,
@@ -20,6 +20,8 @@ class Requests final : public ControlHandler {
   std::optional<Reply> request(const Peer& peer, const Json& request) override;
   bool attached(uint64_t peer) const override;
   void hung_up(uint64_t peer) override;
+  // Has each camera free what it no longer needs, and start the lanes that it lacks.
+  void sweep_cameras();
   // The connections whose output has been superseded.
   std::vector<uint64_t> stranded() const;
 

@@ -21,7 +21,8 @@ Json subscriber_status(const Subscription& subscription) {
           {"skipped", page.skipped.load()}};
 }
 
-Json output_status(const Output& output, const std::string& name, const Subscriptions& subscriptions) {
+Json output_status(const Camera& camera, const Output& output, const std::string& name,
+                   const Subscriptions& subscriptions) {
   const Output::Report report = output.report();
   Json subscribers = Json::array();
   for (const auto& entry : subscriptions) {
@@ -33,12 +34,12 @@ Json output_status(const Output& output, const std::string& name, const Subscrip
   return {{"format", format_name(output.spec())},
           {"requested", output.requested()},
           {"device", output.device_name()},
-          {"reason", report.reason},
+          {"reason", camera.trouble_of(output)},
           {"width", report.size ? Json(report.size->width) : Json()},
           {"height", report.size ? Json(report.size->height) : Json()},
           {"frames", output.ring().head()},
           {"dropped", output.dropped()},
-          {"own_thread", report.own_thread},
+          {"own_thread", camera.scheduler().report(output).own_thread},
           {"slots", output.ring().usable_slots()},
           {"subscribers", std::move(subscribers)}};
 }
@@ -59,7 +60,7 @@ Json make_status(const Context& context, const Cameras& cameras, const Subscript
     const std::shared_ptr<const OutputSet::List> outputs = camera->outputs().list();
     for (const auto& output : *outputs) {
       for (const std::string& name : output->names())
-        entry["outputs"][name] = output_status(*output, name, subscriptions);
+        entry["outputs"][name] = output_status(*camera, *output, name, subscriptions);
     }
   }
   return status;

@@ -1,4 +1,4 @@
-// The reply to `status`. docs/commands.md lists its keys.
+// The reply to `status`. docs/reference/commands.md lists its keys.
 #pragma once
 
 #include <map>

@@ -1,1 +1,2 @@
-target_sources(fc_daemon PRIVATE band_pool.cpp converter.cpp)
+target_sources(fc_daemon PRIVATE
+               band_pool.cpp converter.cpp cpu_converter.cpp destination.cpp gpu_converter.cpp gpu_wait.cpp)

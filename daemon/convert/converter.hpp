@@ -1,83 +1,75 @@
-// Carries out a memory plan for one camera.
+// Runs the jobs of a picture on one back end, and hides the memory plan from its callers.
 #pragma once
 
 #include <vector>
 
-#include "daemon/convert/band_pool.hpp"
-#include "daemon/convert/private_ring.hpp"
-#include "ipc/ring/writer.hpp"
+#include "daemon/convert/destination.hpp"
+#include "daemon/frame/feed.hpp"
+#include "daemon/frame/frame.hpp"
 
 namespace fc {
 
-// A captured picture.
-struct Picture {
-  ConstImage host;
-  std::optional<ConstImage> device;  // the same bytes, if the GPU can read them where they are
-  Colour colour;
+// The results to make of one picture.
+struct Batch {
+  std::vector<Target> conversions;
+  std::vector<Target> copies;  // of the picture as it is
+  int shown_field = 0;
 };
 
-// One result to make of it.
-struct Target {
-  const OutputSpec* spec;
-  const OutputShape* shape;
-  FrameBuffer* buffer;
-  const HostBuffer* private_slot;  // where the GPU writes, if not to `buffer`
-  uint8_t* on_card = nullptr;      // room for it in a discrete GPU's own memory
-};
-
-// Belongs to one thread at a time.
+// There is one for each thread that converts. It owns whatever only that thread may touch: the input ring,
+// the uploads and the previous picture.
 class Converter {
  public:
   struct Terms {
     bool direct = false;  // every picture comes with its device address
     bool may_spin = false;
     bool may_use_helpers = false;  // other threads
-    Gpu::Priority priority = Gpu::Priority::kHigh;
+    // Its work gives way to that of cameras: the GPU runs it later, and it keeps off the copy engines.
+    bool gives_way = false;
   };
 
-  Converter(const MemoryPlan& plan, const ImageLayout& input, Terms terms,
-            Deinterlace deinterlace = Deinterlace::kNone);
+  virtual ~Converter() = default;
 
-  // The picture must stay as it is until the last convert() of it has returned.
-  void load(const Picture& picture);
+  // The caller holds the frame until the last run() for it has returned.
+  void load(const Frame& frame);
   // The next picture does not follow the last.
   void forget() { loaded_ = 0; }
   // False while adaptive deinterlacing has no earlier picture to compare with.
   bool primed() const { return deinterlace_ != Deinterlace::kAdaptive || loaded_ > 1; }
 
+  // Whether a run() costs much the same for several targets as for one.
+  virtual bool likes_batches() const = 0;
   // On return every target's frame buffer is complete. On a GpuError the stream is idle all the same, and
-  // this converter must be destroyed before its private slots are used again.
-  void convert(const std::vector<Target>& targets, int shown_field = 0);
+  // this converter must be destroyed before the targets' private slots are used again.
+  virtual void run(Batch& batch) = 0;
+
+ protected:
+  explicit Converter(const Feed& feed) : colour_(feed.mode.colour.colour), deinterlace_(feed.deinterlace) {}
+
+  virtual void take(const Frame& frame) = 0;
+  // The job that makes `target` at `output`. All three addresses are the back end's.
+  Job make_job(const Target& target, const ConstImage& input, const ConstImage& previous, uint8_t* output,
+               int shown_field) const;
 
  private:
-  // A picture, where the back end can read it.
-  struct Input {
-    ConstImage image{};
-    const HostBuffer* slot = nullptr;
-    Gpu::Memory on_card;  // room for it in a discrete GPU's own memory
-    bool uploaded = false;
-  };
-
-  Job make_job(const Target& target, uint8_t* output, int shown_field) const;
-  bool by_gpu(const Target& target) const { return gpu_ && (target.spec->format || !input_ring_); }
-  void convert_on_gpu(const std::vector<Target>& targets, int shown_field);
-  bool attach_managed(const std::vector<Target>& targets, Gpu::Owner owner);
-  void fill_input_ring();
-  void upload(Input& input);
-  void wait_for_gpu();
-
-  Gpu* const gpu_;
-  const ImageLayout input_layout_;
+  const Colour colour_;
   const Deinterlace deinterlace_;
-  const bool may_spin_;
-  const std::shared_ptr<BandPool> helpers_;
-  std::optional<PrivateRing> input_ring_;
-  Picture picture_{};
-  Input current_, previous_;   // the second only for adaptive deinterlacing
-  bool copy_pending_ = false;  // of picture_, to the input ring
   uint64_t loaded_ = 0;
-  int64_t last_wait_ns_ = 0;
-  Gpu::Stream stream_;  // last: it is drained before the memory is freed
 };
+
+// Throws a failure to allocate.
+std::unique_ptr<Converter> make_converter(const MemoryPlan& plan, const Feed& feed, Converter::Terms terms);
+
+// Does `work` on this thread, and adds its CPU time to the cost of `target`. That leaves out whatever time
+// the thread spent waiting for a CPU.
+template <class Work>
+void charge_to(Target& target, const Work& work) {
+  const int64_t start_ns = target.timed ? now_ns(CLOCK_THREAD_CPUTIME_ID) : 0;
+  work();
+  if (target.timed) target.took_ns += now_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns;
+}
+
+// Has the CPU copy `picture` into the frame buffer of each target.
+void copy_on_cpu(const ConstImage& picture, std::vector<Target>& targets);
 
 }  // namespace fc

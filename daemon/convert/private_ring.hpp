@@ -13,7 +13,7 @@ class PrivateRing {
   // With no kind, of ordinary memory.
   PrivateRing(const MemoryPlan& plan, std::optional<MemoryKind> kind, size_t bytes) {
     for (HostBuffer& slot : slots_) {
-      slot = kind ? plan.allocate(*kind, bytes) : plan.capture_buffer(bytes);
+      slot = kind ? plan.allocate(*kind, bytes) : ordinary_buffer(bytes);
       std::fill_n(slot.host.get(), bytes, 0);  // takes the page faults off the frame path
     }
   }

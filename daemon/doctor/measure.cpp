@@ -38,7 +38,7 @@ struct MemorySource {
 // Ordinary memory, and each kind that one of `plans` uses.
 std::vector<MemorySource> memory_sources(const std::vector<MemoryPlan>& plans) {
   std::vector<MemorySource> sources{
-      {"ordinary", false, [](size_t bytes) { return MemoryPlan().capture_buffer(bytes).host; }}};
+      {"ordinary", false, [](size_t bytes) { return ordinary_buffer(bytes).host; }}};
   for (const MemoryKind kind : {MemoryKind::kManaged, MemoryKind::kPinned}) {
     const auto user = std::find_if(plans.begin(), plans.end(), [&](const MemoryPlan& plan) {
       return plan.input == kind || plan.private_output == kind;

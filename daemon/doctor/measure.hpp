@@ -1,4 +1,4 @@
-// Times copies and conversions. docs/commands.md states the method.
+// Times copies and conversions. docs/reference/commands.md states the method.
 #pragma once
 
 #include "daemon/doctor/report.hpp"

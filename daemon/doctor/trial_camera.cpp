@@ -12,6 +12,12 @@ constexpr size_t kDefaultHold = 3;
 constexpr size_t kTrialSlots = kSlotsUnwatched + kDefaultHold;
 constexpr Colour kTrialColour{Matrix::kBt709, Range::kLimited};
 
+Feed feed_of(const Sample& sample) {
+  SourceMode mode{{sample.input_layout}};
+  mode.colour.colour = kTrialColour;
+  return {CameraConfig(), mode};
+}
+
 }  // namespace
 
 Sample::Sample(Size size)
@@ -26,36 +32,30 @@ Sample::Sample(Size size)
 }
 
 size_t camera_bytes(const Route& route, const Sample& sample) {
-  return input_bytes(route.plan, route.direct ? IoMethod::kAuto : IoMethod::kMmap, sample.input_layout) +
+  return input_bytes(route.plan, {sample.input_layout, route.direct ? IoMethod::kAuto : IoMethod::kMmap}) +
          output_bytes(route.plan, sample.output_layout, kTrialSlots);
 }
 
 TrialCamera::TrialCamera(const MemoryPlan& plan, bool direct, const Sample& sample)
     : sample_(sample),
-      shape_(shape_output(spec_, {sample.input_layout})),
-      converter_(plan, sample.input_layout, {direct, /*may_spin=*/true}) {
-  const MemoryPlan ordinary;  // its buffers stand for a driver's own
-  for (size_t i = 0; i < kCaptureBuffers; ++i) {
-    captures_.push_back((direct ? plan : ordinary).capture_buffer(sample.input.size()));
-    std::copy(sample.input.begin(), sample.input.end(), captures_.back().host.get());
+      destination_(plan, Residence::kHost, {}, shape_output({}, {sample.input_layout}), "the trial",
+                   /*may_stage=*/false),
+      converter_(make_converter(plan, feed_of(sample), {direct, /*may_spin=*/true})) {
+  const size_t bytes = sample.input.size();
+  while (captures_.size() < kCaptureBuffers) {
+    // Ordinary memory stands for a driver's own buffers.
+    const HostBuffer memory = direct ? plan.capture_buffer(bytes) : ordinary_buffer(bytes);
+    std::copy(sample.input.begin(), sample.input.end(), memory.host.get());
+    const Picture picture = picture_in(memory, sample.input_layout);
+    captures_.push_back(PictureBuffer::make({memory})->seal(picture, /*keepable=*/false));
   }
-  if (plan.private_output) private_ring_.emplace(plan, *plan.private_output, sample.output.size());
-  for (size_t i = 0; i < kTrialSlots; ++i) {
-    FrameBuffer& frame = *frames_.emplace_back(std::make_shared<FrameBuffer>(sample.output.size()));
-    if (plan.gpu && !private_ring_) {
-      frame.device_view = plan.gpu->register_host(frame.memory.data(), frame.memory.size());
-    }
-  }
+  while (frames_.size() < kTrialSlots) frames_.push_back(destination_.make_buffer(kTrialSlots));
 }
 
 void TrialCamera::convert() {
-  const HostBuffer& capture = captures_[turn_ % captures_.size()];
-  Picture picture{const_view_of(sample_.input_layout, capture.host.get()), std::nullopt, kTrialColour};
-  if (capture.device) picture.device = const_view_of(sample_.input_layout, capture.device);
-  targets_ = {{&spec_, &shape_, frames_[turn_ % frames_.size()].get(),
-               private_ring_ ? &private_ring_->next() : nullptr}};
-  converter_.load(picture);
-  converter_.convert(targets_);
+  batch_.conversions = {destination_.aim_at(*frames_[turn_ % frames_.size()])};
+  converter_->load(captures_[turn_ % captures_.size()]);
+  converter_->run(batch_);
   ++turn_;
 }
 

@@ -32,14 +32,12 @@ class TrialCamera {
 
  private:
   const Sample& sample_;
-  const OutputSpec spec_;
-  const OutputShape shape_;
-  std::vector<HostBuffer> captures_;
+  std::vector<Frame> captures_;
+  Destination destination_;
   FrameBuffers frames_;
-  std::optional<PrivateRing> private_ring_;
-  std::vector<Target> targets_;
+  Batch batch_;
   size_t turn_ = 0;
-  Converter converter_;  // last: its stream is drained before any buffer goes
+  const std::unique_ptr<Converter> converter_;  // last: its stream is drained before any buffer goes
 };
 
 }  // namespace fc::doctor

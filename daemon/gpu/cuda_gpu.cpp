@@ -52,6 +52,14 @@ auto by_driver(const Call& call) {
 
 cudaStream_t raw_stream(const Gpu::Stream& stream) { return static_cast<cudaStream_t>(stream.get()); }
 
+struct EventPair {
+  std::shared_ptr<CUevent_st> start, stop;
+};
+
+const EventPair& events_of(const Gpu::Stopwatch& stopwatch) {
+  return *static_cast<const EventPair*>(stopwatch.get());
+}
+
 class CudaGpu final : public Gpu {
  public:
   explicit CudaGpu(int index) : index_(index) {
@@ -156,10 +164,36 @@ class CudaGpu final : public Gpu {
     check_cuda(cuda::convert(job, raw_stream(stream)), "launching the conversion");
   }
 
+  Stopwatch create_stopwatch() override {
+    auto events = std::make_shared<EventPair>();
+    events->start = create_event();
+    events->stop = create_event();
+    return events;
+  }
+
+  void start(const Stream& stream, const Stopwatch& stopwatch) override {
+    select();
+    check_cuda(cudaEventRecord(events_of(stopwatch).start.get(), raw_stream(stream)), "cudaEventRecord");
+  }
+
+  void stop(const Stream& stream, const Stopwatch& stopwatch) override {
+    select();
+    check_cuda(cudaEventRecord(events_of(stopwatch).stop.get(), raw_stream(stream)), "cudaEventRecord");
+  }
+
+  int64_t elapsed_ns(const Stopwatch& stopwatch) override {
+    select();
+    const EventPair& events = events_of(stopwatch);
+    float milliseconds = 0;
+    check_cuda(cudaEventElapsedTime(&milliseconds, events.start.get(), events.stop.get()),
+               "cudaEventElapsedTime");
+    return static_cast<int64_t>(static_cast<double>(milliseconds) * kMillisecond);
+  }
+
   bool finished(const Stream& stream) override {
     select();
-    return cudaStreamQuery(raw_stream(stream)) !=
-           cudaErrorNotReady;  // any error shows again in synchronize()
+    // Any error shows again in synchronize().
+    return cudaStreamQuery(raw_stream(stream)) != cudaErrorNotReady;
   }
 
   void synchronize(const Stream& stream) override {
@@ -172,6 +206,13 @@ class CudaGpu final : public Gpu {
  private:
   // A thread that has selected nothing would make a context on GPU 0.
   void select() const { check_cuda(cudaSetDevice(index_), "cudaSetDevice"); }
+
+  std::shared_ptr<CUevent_st> create_event() {
+    select();
+    cudaEvent_t event = nullptr;
+    check_cuda(cudaEventCreate(&event), "cudaEventCreate");
+    return {event, [this](cudaEvent_t owned) { undo(cudaEventDestroy, owned, "cudaEventDestroy"); }};
+  }
 
   bool has(cudaDeviceAttr attribute) const {
     int value = 0;

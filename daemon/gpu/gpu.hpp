@@ -52,6 +52,7 @@ class Gpu {
   // Each of these handles undoes its call when the last copy goes, which must be before the Gpu does.
   using Stream = std::shared_ptr<void>;  // non-blocking; drained before it is destroyed
   using Memory = std::shared_ptr<uint8_t>;
+  using Stopwatch = std::shared_ptr<void>;
   enum class Owner { kHost, kStream };
   enum class Priority { kHigh, kLow };
 
@@ -74,6 +75,14 @@ class Gpu {
   // Between the GPU's addresses of two pictures of one format and size.
   virtual void copy(const Stream& stream, const ConstImage& from, const Image& to) = 0;
   virtual void launch(const Stream& stream, const Job& job) = 0;
+
+  // start() and stop() are queued as well. Once the stream is synchronised, the stopwatch has the GPU's time
+  // for the work between them.
+  virtual Stopwatch create_stopwatch() = 0;
+  virtual void start(const Stream& stream, const Stopwatch& stopwatch) = 0;
+  virtual void stop(const Stream& stream, const Stopwatch& stopwatch) = 0;
+  virtual int64_t elapsed_ns(const Stopwatch& stopwatch) = 0;
+
   // Whether synchronize() would return at once. It does not stand in for that.
   virtual bool finished(const Stream& stream) = 0;
   virtual void synchronize(const Stream& stream) = 0;

@@ -3,9 +3,9 @@
 
 #include <algorithm>
 #include <atomic>
-#include <mutex>
 
-#include "daemon/gpu/bus_route.hpp"
+#include "core/priority_mutex.hpp"
+#include "core/time.hpp"
 
 namespace fc {
 
@@ -23,16 +23,16 @@ class Traffic {
   // Lives for one frame's work on the GPU.
   class Turn {
    public:
-    explicit Turn(Traffic& traffic) : traffic_(traffic), staged_(traffic.begin_turn()) {}
+    explicit Turn(Traffic& traffic) : traffic_(traffic), found_bus_busy_(traffic.turns_++ > 0) {}
     Turn(const Turn&) = delete;
     Turn& operator=(const Turn&) = delete;
-    ~Turn() { traffic_.end_turn(); }
-    // Whether it should cross the bus by the copy engines. On an idle bus it should not.
-    bool staged() const { return staged_; }
+    ~Turn() { --traffic_.turns_; }
+    // Whether another frame was under way when this one began.
+    bool found_bus_busy() const { return found_bus_busy_; }
 
    private:
     Traffic& traffic_;
-    const bool staged_;
+    const bool found_bus_busy_;
   };
 
   bool may_spin(int64_t now_ns) const { return now_ns >= rest_until_ns_; }
@@ -45,19 +45,9 @@ class Traffic {
   }
 
  private:
-  bool begin_turn() {
-    const std::lock_guard lock(mutex_);
-    return turns_++ > 0 && route_.staged();
-  }
-  void end_turn() {
-    const std::lock_guard lock(mutex_);
-    route_.finished(now_ns(), --turns_);
-  }
-
   std::atomic<int64_t> rest_until_ns_{0}, spun_ns_{0};
-  std::mutex mutex_;
-  int turns_ = 0;
-  BusRoute route_;
+  std::atomic<int> turns_{0};
+  PriorityMutex mutex_;
   int64_t paid_until_ns_ = 0;
 };
 

@@ -121,7 +121,8 @@ void Health::enter(CameraState state, const std::string& code, const std::string
     const std::lock_guard lock(mutex_);
     const bool streaming = state == CameraState::kStreaming;
     if (state != books_.state) books_.state_since_ns = now_ns();
-    if (streaming && std::exchange(lost_, false)) ++books_.reconnects;
+    if (streaming && lost_) ++books_.reconnects;
+    if (streaming) lost_ = false;
     books_.picture = PictureState::kUnknown;
     books_.state = state;
     books_.code = code;

@@ -1,8 +1,8 @@
 // What a camera reports about itself: to the log, to `status` and on its state topic.
 #pragma once
 
-#include <mutex>
-
+#include "core/priority_mutex.hpp"
+#include "daemon/frame/drops.hpp"
 #include "daemon/health/picture_check.hpp"
 #include "daemon/health/state_log.hpp"
 #include "ipc/protocol.hpp"
@@ -63,8 +63,8 @@ class Health {
   // For the measured rate: the frame count and the time at the start of the present window.
   uint64_t window_frames_ = 0;
   int64_t window_ns_ = 0;
-  bool lost_ = false;         // it has streamed, and then failed
-  mutable std::mutex mutex_;  // the camera's thread needs it only to write
+  bool lost_ = false;            // it has streamed, and then failed
+  mutable PriorityMutex mutex_;  // the camera's thread needs it only to write
   Books books_;
 };
 

@@ -68,7 +68,8 @@ PictureState PictureCheck::look(const ConstImage& picture, Range range, int64_t 
   digest_ = digest_of(picture, ++turn_);
   last_ns_ = now_ns;
   const bool black = dark_.extend(is_dark(picture, range, turn_), now_ns, kBlackAfter);
-  return black ? PictureState::kBlack : frozen ? PictureState::kFrozen : PictureState::kOk;
+  if (black) return PictureState::kBlack;
+  return frozen ? PictureState::kFrozen : PictureState::kOk;
 }
 
 }  // namespace fc

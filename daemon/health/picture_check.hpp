@@ -19,7 +19,7 @@ class PictureCheck {
   // Whether look() is worth calling. A picture that would have to be decoded for it is wanted more seldom.
   bool due(int64_t now_ns, bool needs_decoding) const;
   PictureState look(const ConstImage& picture, Range range, int64_t now_ns);
-  // In place of a look at a picture that turned out to be corrupt.
+  // In place of a look at a picture that is corrupt, or too slow to read.
   void skip(int64_t now_ns) { last_ns_ = now_ns; }
 
  private:

@@ -11,9 +11,8 @@ constexpr int64_t kLineInterval = 30 * kSecond;
 constexpr int kBurstLines = 12;
 
 const char* origin_text(uint8_t origin) {
-  return origin == FRAMECAST_ORIGIN_CONFIG   ? "configured"
-         : origin == FRAMECAST_ORIGIN_SOURCE ? "tagged"
-                                             : "assumed";
+  if (origin == FRAMECAST_ORIGIN_CONFIG) return "configured";
+  return origin == FRAMECAST_ORIGIN_SOURCE ? "tagged" : "assumed";
 }
 
 }  // namespace
@@ -27,12 +26,16 @@ void StateLog::streaming(const SourceMode& mode, bool lent_buffers, int64_t now_
                             name_of(choice.colour.matrix), origin_text(choice.matrix_origin),
                             name_of(choice.colour.range), origin_text(choice.range_origin))},
         now_ns);
-  if (!mode.note.empty() && std::exchange(noted_, mode.note) != mode.note) warn(mode.note);
+  if (!mode.note.empty() && mode.note != noted_) {
+    noted_ = mode.note;
+    warn(mode.note);
+  }
   const bool doubtful = choice.colour.matrix == Matrix::kBt601 &&
                         choice.matrix_origin == FRAMECAST_ORIGIN_SOURCE &&
                         info_of(mode.layout.format).model == ColourModel::kYuv &&
-                        mode.layout.size.height > 576 && mode.jpeg_bytes == 0;
-  if (doubtful && !std::exchange(warned_of_bt601_, true)) {
+                        mode.layout.size.height > 576 && !mode.is_jpeg();
+  if (doubtful && !warned_of_bt601_) {
+    warned_of_bt601_ = true;
     spdlog::warn(
         "{}: the tags of this HD picture mean bt601, but Jetson's drivers say so of every camera; if "
         "colours look off, set matrix: bt709",

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "daemon/capture/source.hpp"
+#include "daemon/frame/mode.hpp"
 
 namespace fc {
 

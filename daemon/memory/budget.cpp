@@ -1,7 +1,6 @@
 #include "daemon/memory/budget.hpp"
 
 #include <algorithm>
-#include <utility>
 
 #include "core/text.hpp"
 
@@ -75,8 +74,10 @@ void Reservation::set_taken(bool taken) noexcept {
 }
 
 void Reservation::record(size_t bytes, size_t taken) noexcept {
-  budget_.used_ += bytes - std::exchange(bytes_, bytes);
-  budget_.taken_ += taken - std::exchange(taken_, taken);
+  budget_.used_ += bytes - bytes_;
+  budget_.taken_ += taken - taken_;
+  bytes_ = bytes;
+  taken_ = taken;
 }
 
 }  // namespace fc

@@ -12,20 +12,28 @@ constexpr size_t kCaptureBuffers = 4;
 constexpr size_t kPrivateRingDepth = 2;
 constexpr size_t kSlotsUnwatched = 2;
 
+// What decides the memory that a camera's input takes.
+struct InputTerms {
+  ImageLayout layout;  // of the pictures that kernels read
+  IoMethod io = IoMethod::kAuto;
+  bool needs_preparing = false;  // the pictures are made in a buffer of their own, and not captured into one
+  bool keeps_previous = false;   // for adaptive deinterlacing
+};
+
 // Whether the source is to try filling buffers of ours, and not only its own.
-bool lends_buffers(const PlanShape& plan, IoMethod io);
+bool lends_buffers(const PlanShape& plan, const InputTerms& input);
 
-// A camera's capture buffers and input ring. Adaptive deinterlacing keeps the previous picture in that ring.
-size_t input_bytes(const PlanShape& plan, IoMethod io, const ImageLayout& input, bool keeps_previous = false);
+// A camera's capture buffers or its buffer for preparing, and its input ring.
+size_t input_bytes(const PlanShape& plan, const InputTerms& input);
 
-// A lane's copy of the picture, and its input ring.
+// A lane's spare buffer and its input ring.
 size_t lane_bytes(const PlanShape& plan, const ImageLayout& input, bool keeps_previous);
 
 // An output's frame ring of `slots`, and its private ring if the plan has one.
 size_t output_bytes(const PlanShape& plan, const ImageLayout& output, size_t slots);
 
 // Empty if only the device knows its size.
-std::optional<ImageLayout> expected_input(const CameraConfig& camera);
+std::optional<InputTerms> expected_input(const CameraConfig& camera);
 std::optional<InputShape> expected_shape(const CameraConfig& camera);
 
 // The configured outputs, each distinct one once.

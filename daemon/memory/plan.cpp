@@ -35,6 +35,11 @@ void trial_launch(const MemoryPlan& plan) {
 
 }  // namespace
 
+HostBuffer ordinary_buffer(size_t bytes) {
+  const auto mapping = std::make_shared<Mapping>(Mapping::anonymous(bytes));
+  return {{mapping, mapping->data()}};
+}
+
 std::string PlanShape::name() const {
   if (!input) return "cpu";
   return std::string(kind_name(*input)) + "-to-" +
@@ -43,20 +48,18 @@ std::string PlanShape::name() const {
 
 HostBuffer MemoryPlan::allocate(MemoryKind kind, size_t bytes) const {
   HostBuffer buffer{gpu->allocate(kind, bytes), nullptr, kind == MemoryKind::kManaged};
+  buffer.uncached = kind == MemoryKind::kPinned && pinned_is_uncached();
   buffer.device = buffer.managed ? buffer.host.get() : gpu->device_address(buffer.host.get());
   return buffer;
 }
 
 HostBuffer MemoryPlan::capture_buffer(size_t bytes) const {
-  if (!direct_capture()) {
-    const auto mapping = std::make_shared<Mapping>(Mapping::anonymous(bytes));
-    return {{mapping, mapping->data()}};
-  }
+  if (!direct_capture()) return ordinary_buffer(bytes);
   // CUDA packs small allocations together, and drivers want whole pages.
   const size_t page = round_up_to_page(1);
   const HostBuffer block = allocate(MemoryKind::kPinned, round_up_to_page(bytes) + page);
   const size_t skip = (page - reinterpret_cast<uintptr_t>(block.host.get()) % page) % page;
-  return {{block.host, block.host.get() + skip}, block.device + skip};
+  return {{block.host, block.host.get() + skip}, block.device + skip, /*managed=*/false, block.uncached};
 }
 
 MemoryPlan plan_for(std::shared_ptr<Gpu> gpu, MemoryChoice choice) {

@@ -1,4 +1,4 @@
-// Where captured bytes live and where the kernel writes. docs/architecture.md gives the reasons.
+// Where captured bytes live and where the kernel writes. docs/internals/memory.md gives the reasons.
 #pragma once
 
 #include <functional>
@@ -15,7 +15,11 @@ struct HostBuffer {
   std::shared_ptr<uint8_t> host;
   uint8_t* device = nullptr;
   bool managed = false;
+  bool uncached = false;  // for the CPU, which may then write it, but should never read it
 };
+
+// Zeroed, page-aligned memory that only the CPU can address.
+HostBuffer ordinary_buffer(size_t bytes);
 
 struct PlanShape {
   std::optional<MemoryKind> input;  // of the input ring; empty if the CPU converts
@@ -34,6 +38,9 @@ struct MemoryPlan : PlanShape {
 
   // As on the Jetsons that have no I/O coherence, which are those that cannot register memory.
   bool pinned_is_uncached() const { return gpu && gpu->info().integrated && !gpu->info().host_register; }
+  bool captures_uncached() const { return direct_capture() && pinned_is_uncached(); }
+  // Whether the pictures are in host memory, and the GPU has quicker memory of its own to stage them in.
+  bool crosses_a_bus() const { return gpu && !gpu->info().integrated && direct_capture(); }
 
   HostBuffer allocate(MemoryKind kind, size_t bytes) const;
   // Page-aligned memory for a source to fill. Never managed: a driver cannot pin that.

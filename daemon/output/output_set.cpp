@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "daemon/camera/output_cost.hpp"
 #include "ipc/refusal.hpp"
 
 namespace fc {
@@ -63,25 +62,9 @@ std::shared_ptr<Output> OutputSet::find(const OutputSpec& spec, Residence reside
   return found == outputs->end() ? nullptr : *found;
 }
 
-// The configured outputs are the owner's choice, and always have the camera's thread. A requested one has it
-// only while there is time to spare.
-bool OutputSet::needs_lane(const Output& output) const {
-  const MemoryPlan& plan = context_.plan;
-  const bool is_jpeg = !output.spec().format && feed_->mode.jpeg_bytes != 0;
-  // A lane's copy would read uncached memory, which takes longer than any conversion.
-  if (!output.requested() || is_jpeg || (plan.direct_capture() && plan.pinned_is_uncached())) return false;
-  double cost = cost_of(output.spec(), *feed_, plan);
-  const std::shared_ptr<const List> outputs = list();
-  for (const auto& other : *outputs) {
-    if (other.get() != &output && other->requested() && other->ready() && !other->report().own_thread)
-      cost += cost_of(other->spec(), *feed_, plan);
-  }
-  return cost > 1;
-}
-
 void OutputSet::provide(Output& output) const {
-  if (feed_) {
-    output.prepare(*input_, needs_lane(output) ? &*feed_ : nullptr);
+  if (input_is_real_) {
+    output.allocate(*input_);
   } else if (input_) {
     output.reserve(*input_);
   }
@@ -103,8 +86,7 @@ void OutputSet::provide_or_shut(Output& output) const {
   output.shut(reason);
 }
 
-void OutputSet::prepare(const Feed& feed) {
-  const InputShape& input = feed.mode;
+void OutputSet::allocate(const InputShape& input) {
   const std::lock_guard lock(change_mutex_);
   const std::shared_ptr<const List> outputs = list();
   // The configured outputs come first in the list, and have first call on memory.
@@ -112,7 +94,7 @@ void OutputSet::prepare(const Feed& feed) {
     if (output->requested() && !(input_ == input)) output->shut({});
   }
   input_ = input;
-  feed_ = feed;
+  input_is_real_ = true;
   for (const auto& output : *outputs) provide_or_shut(*output);
 }
 
@@ -139,11 +121,10 @@ void OutputSet::shed_subscribers() {
 void OutputSet::close() {
   const std::lock_guard lock(change_mutex_);
   closed_ = true;
-  feed_.reset();
+  input_is_real_ = false;
   input_.reset();
   const std::shared_ptr<const List> outputs = list();
   for (const auto& output : *outputs) {
-    output->pause();
     output->shut({});
     output->supersede();
   }
@@ -151,7 +132,7 @@ void OutputSet::close() {
 
 OutputSet::Membership OutputSet::join(const OutputSpec& spec, Residence residence, ReaderTerms terms) {
   const std::lock_guard lock(change_mutex_);
-  free_departed();
+  free_departed_locked();
   if (const std::shared_ptr<Output> output = find(spec, residence)) {
     if (!output->report().reason.empty()) provide(*output);  // throws the cause, if it still stands
     return admit(output, terms);
@@ -183,19 +164,20 @@ void OutputSet::leave(Membership membership) {
   outputs.erase(std::find(outputs.begin(), outputs.end(), membership.output));
   replace_list(std::move(outputs));
   departed_.push_back(std::move(membership.output));
-  free_departed();
 }
 
 void OutputSet::free_departed() {
-  const auto unused = [](const std::shared_ptr<Output>& output) {
-    return output.use_count() == 1 && !output->converting();
-  };
+  const std::lock_guard lock(change_mutex_);
+  free_departed_locked();
+}
+
+void OutputSet::free_departed_locked() {
+  const auto unused = [](const std::shared_ptr<Output>& output) { return output.use_count() == 1; };
   departed_.erase(std::remove_if(departed_.begin(), departed_.end(), unused), departed_.end());
 }
 
 void OutputSet::sweep() {
   const std::lock_guard lock(change_mutex_);
-  free_departed();
   const std::shared_ptr<const List> outputs = list();
   for (const auto& output : *outputs) {
     if (output->requested() && !output->report().reason.empty()) provide_or_shut(*output);

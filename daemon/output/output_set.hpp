@@ -25,7 +25,7 @@ class OutputSet {
 
   // For the camera's thread, before it streams. An output that does not suit this input is shut, and so is a
   // requested one that does not fit. Throws if a configured one does not.
-  void prepare(const Feed& feed);
+  void allocate(const InputShape& input);
 
   // For the camera's thread, when its own needs do not fit: takes back all the memory that subscribers have
   // added. Those of configured outputs have to attach again, and are then refused if there is no room.
@@ -34,30 +34,30 @@ class OutputSet {
   // For the camera's thread, as it ends: gives all memory back, and supersedes every output, now and to come.
   void close();
 
-  // The rest are for the worker. join() throws ImpossibleOutput, OverBudget, Refusal or a failure to
-  // allocate.
+  // The rest are for the camera's queue on the worker. join() throws ImpossibleOutput, OverBudget, Refusal or
+  // a failure to allocate.
   Membership join(const OutputSpec& spec, Residence residence, ReaderTerms terms);
   void leave(Membership membership);
-  // Frees what no one uses any more, and gives shut outputs another try.
+  // Frees the buffers that no one uses any more, and gives shut outputs another try.
   void sweep();
+  // Frees the outputs whose last subscriber has left, once no writer has them in hand.
+  void free_departed();
 
  private:
-  bool needs_lane(const Output& output) const;
   void provide(Output& output) const;
   void provide_or_shut(Output& output) const;
   void replace_list(List list);
-  void free_departed();
+  void free_departed_locked();
 
   const Context context_;
   const std::string camera_;
 
   std::mutex change_mutex_;  // held while buffers are made, so never taken on the frame path
   std::optional<InputShape> input_;
-  std::optional<Feed> feed_;  // if input_ is the source's word, and not only the configuration's
+  bool input_is_real_ = false;  // it is the source's word, and not only the configuration's
   bool closed_ = false;
   uint64_t last_requested_ = 0;
-  // The camera's thread may still have these in hand, and must not be the one to free them. Nor may the
-  // worker wait for their lanes.
+  // A writer may still have these in hand, and must not be the one to free them.
   List departed_;
 
   mutable std::mutex list_mutex_;

@@ -1,146 +1,83 @@
 #include "daemon/output/production.hpp"
 
-#include <algorithm>
 #include <cstring>
 
-#include "daemon/output/output.hpp"
+#include "daemon/output/description.hpp"
 
 namespace fc {
-namespace {
-
-constexpr Rate kUsualInterlacedRate{25, 1};
-
-Deinterlace choose_deinterlace(const CameraConfig& config, const SourceMode& mode) {
-  if (mode.fields == FieldOrder::kProgressive) return Deinterlace::kNone;
-  if (config.deinterlace == DeinterlaceChoice::kWeave) return Deinterlace::kWeave;
-  return config.deinterlace == DeinterlaceChoice::kBob ? Deinterlace::kBob : Deinterlace::kAdaptive;
-}
-
-bool by_fields(const Feed& feed, const OutputSpec& spec) { return feed.passes == 2 && spec.format; }
-
-// Before `fps` thins it out.
-std::optional<Rate> full_rate(const Feed& feed, const OutputSpec& spec) {
-  const std::optional<Rate>& fps = feed.mode.fps;
-  if (!fps || !by_fields(feed, spec)) return fps;
-  return fps->seconds % 2 == 0 ? Rate{fps->frames, fps->seconds / 2} : Rate{fps->frames * 2, fps->seconds};
-}
-
-// A limit that the camera does not reach would only drop the frames that jitter across its grid.
-bool thins_out(const OutputSpec& spec, std::optional<Rate> source) {
-  return spec.fps && (!source || spec.fps->fps() < 0.995 * source->fps());
-}
-
-// Whether the rows of the result are still those of two fields, and which is the earlier.
-uint8_t fields_of(const Target& target, FieldOrder order, Deinterlace deinterlace) {
-  const auto& [source, orientation, placed] = target.shape->geometry;
-  const bool woven = !target.spec->format || deinterlace == Deinterlace::kWeave;
-  if (order == FieldOrder::kProgressive || !woven || source.height != placed.height ||
-      orientation.transpose || orientation.mirror_y) {
-    return FRAMECAST_FIELD_NONE;
-  }
-  const bool swapped = (source.y + placed.y) % 2 != 0;
-  return (order == FieldOrder::kTopFirst) != swapped ? FRAMECAST_FIELD_INTERLACED_TB
-                                                     : FRAMECAST_FIELD_INTERLACED_BT;
-}
-
-}  // namespace
-
-Feed::Feed(const CameraConfig& config, SourceMode source_mode)
-    : mode(std::move(source_mode)),
-      deinterlace(choose_deinterlace(config, mode)),
-      passes(config.field_rate && deinterlace != Deinterlace::kNone ? 2 : 1),
-      field_ns(mode.fps.value_or(kUsualInterlacedRate).period_ns() / 2) {}
-
-std::optional<Rate> Feed::rate_of(const OutputSpec& spec) const {
-  return thins_out(spec, full_rate(*this, spec)) ? spec.fps : full_rate(*this, spec);
-}
-
-// With `fps`, a picture is due if it is the first of its tick. The grid is the clock's, so all cameras share
-// it.
-bool Feed::due(const OutputSpec& spec, int64_t previous_ns, int64_t timestamp_ns, int pass) const {
-  if (pass == 1 && !by_fields(*this, spec)) return false;
-  if (!thins_out(spec, full_rate(*this, spec))) return true;
-  const int64_t before_ns = pass == 1 ? timestamp_ns : previous_ns + (by_fields(*this, spec) ? field_ns : 0);
-  return spec.fps->tick_at(timestamp_ns + pass * field_ns) > spec.fps->tick_at(before_ns);
-}
-
-// A raw output needs the picture too, since only decoding shows whether a JPEG is corrupt.
-bool Feed::needs(const OutputSpec& spec, int64_t previous_ns, int64_t timestamp_ns) const {
-  return (spec.format && deinterlace == Deinterlace::kAdaptive) || due(spec, previous_ns, timestamp_ns, 0) ||
-         due(spec, previous_ns, timestamp_ns, 1);
-}
 
 Production::Production(const Context& context, Feed feed, Converter::Terms terms,
                        std::function<bool()> intact)
     : context_(context),
       feed_(std::move(feed)),
       intact_(std::move(intact)),
-      converter_(context.plan, feed_.mode.layout, terms, feed_.deinterlace) {
-  begun_.reserve(kMaxOutputsPerCamera);
-  for (auto* list : {&targets_, &converted_}) list->reserve(kMaxOutputsPerCamera);
+      converter_(make_converter(context.plan, feed_, terms)) {
+  // The drafts point into these lists, which therefore must never move.
+  for (auto* list : {&batch_.conversions, &batch_.copies, &jpegs_}) list->reserve(kMaxOutputsPerCamera);
+  drafts_.reserve(kMaxOutputsPerCamera);
 }
 
-Production::Outcome Production::publish(const std::vector<Output*>& outputs, Captured captured,
-                                        int64_t previous_ns, int pass) {
-  const int64_t timestamp_ns = captured.timestamp_ns;
-  captured.timestamp_ns += pass * feed_.field_ns;
+Production::Outcome Production::publish(std::vector<Order>& orders, const Delivery& delivery, int pass) {
   Outcome outcome = Outcome::kNothingDue;
-  for (Output* output : outputs) {
-    const OutputSpec& spec = output->spec();
-    if (!feed_.due(spec, previous_ns, timestamp_ns, pass) || (spec.format && !converter_.primed())) continue;
-    begin(*output, captured);
+  for (Order& order : orders) {
+    if (!feed_.due(order.output->spec(), delivery.interval(), pass)) continue;
+    const bool begun = begin(order);
+    if (!begun) continue;
     outcome = Outcome::kPublished;
-    // A GPU takes them all in one wait. On the CPU none has to wait for those after it.
-    if (!context_.plan.gpu && !finish(captured, pass)) return Outcome::kSpoiled;
+    // A GPU takes them all in one wait. On the CPU, none has to wait for those after it.
+    if (converter_->likes_batches()) continue;
+    const bool sound = finish(delivery, pass);
+    if (!sound) return Outcome::kSpoiled;
   }
-  return begun_.empty() || finish(captured, pass) ? outcome : Outcome::kSpoiled;
+  if (drafts_.empty()) return outcome;
+  const bool sound = finish(delivery, pass);
+  return sound ? outcome : Outcome::kSpoiled;
 }
 
-void Production::begin(Output& output, const Captured& captured) {
-  begun_.push_back(&output);
-  targets_.push_back(output.begin());
-  if (captured.jpeg && !output.spec().format) {
-    std::memcpy(targets_.back().buffer->memory.data(), captured.jpeg,
-                std::min(captured.jpeg_size, feed_.mode.jpeg_bytes));
-  } else {
-    converted_.push_back(targets_.back());
+// This is the one place that tells copying from converting.
+std::vector<Target>& Production::list_for(const OutputSpec& spec) {
+  if (feed_.passes_jpeg_on(spec)) return jpegs_;
+  return is_raw(spec) ? batch_.copies : batch_.conversions;
+}
+
+// Returns false if the output can have no frame of this picture.
+bool Production::begin(Order& order) {
+  std::vector<Target>& list = list_for(order.output->spec());
+  if (&list == &batch_.conversions && !converter_->primed()) return false;
+  std::optional<Output::Loan> loan = order.output->begin(order.stretch);
+  if (!loan) return false;
+  Target& target = list.emplace_back(loan->destination->aim_at(*loan->slot.buffer));
+  target.timed = order.timed;
+  drafts_.push_back({&order, std::move(*loan), &target});
+  return true;
+}
+
+// Fills and publishes the drafts. Returns false if they cannot be trusted, and so were not published.
+bool Production::finish(const Delivery& delivery, int pass) {
+  const size_t jpeg_length = delivery.jpeg ? jpeg_length_of(*delivery.jpeg) : 0;
+  for (const Target& target : jpegs_)
+    std::memcpy(target.buffer->memory.data(), delivery.jpeg->host.plane[0], jpeg_length);
+  batch_.shown_field = feed_.shown_field(pass);
+  converter_->run(batch_);
+
+  const bool sound = !context_.poison.is_set() && (!intact_ || intact_());
+  if (!sound) {
+    clear();
+    return false;
   }
+  Stamp stamp = delivery.stamp;
+  stamp.timestamp_ns += pass * feed_.field_ns;
+  for (const Draft& draft : drafts_) {
+    draft.order->output->commit(draft.loan, describe_frame(feed_, *draft.target, stamp, jpeg_length));
+    if (draft.order->timed) draft.order->took_ns = draft.target->took_ns;
+  }
+  clear();
+  return true;
 }
 
-bool Production::finish(const Captured& captured, int pass) {
-  converter_.convert(converted_, (feed_.mode.fields == FieldOrder::kBottomFirst) != (pass == 1) ? 1 : 0);
-  const bool sound = !context_.poison.is_set() && intact_();
-  for (size_t i = 0; sound && i < begun_.size(); ++i)
-    begun_[i]->commit(describe(targets_[i], captured), std::min(captured.jpeg_size, feed_.mode.jpeg_bytes));
-  begun_.clear();
-  targets_.clear();
-  converted_.clear();
-  return sound;
-}
-
-framecast_frame_info Production::describe(const Target& target, const Captured& captured) const {
-  const OutputSpec& spec = *target.spec;
-  const SourceMode& mode = feed_.mode;
-  Colour colour = mode.colour.colour;
-  if (spec.format == PixelFormat::kNv12) colour = nv12_colour(mode.layout.format, colour);
-  if (spec.format == PixelFormat::kGray) colour.range = Range::kFull;
-  const std::optional<Rate> fps = feed_.rate_of(spec);
-
-  framecast_frame_info info{sizeof info};
-  info.matrix = static_cast<uint8_t>(colour.matrix);
-  info.range = static_cast<uint8_t>(colour.range);
-  info.matrix_origin = mode.colour.matrix_origin;
-  info.range_origin = mode.colour.range_origin;
-  info.field = fields_of(target, mode.fields, feed_.deinterlace);
-  info.fps_numerator = fps ? fps->frames : 0;
-  info.fps_denominator = fps ? fps->seconds : 0;
-  info.timestamp_source = captured.timestamp_source;
-  info.timestamp_ns = captured.timestamp_ns;
-  info.realtime_ns = captured.timestamp_ns + (now_ns(CLOCK_REALTIME) - now_ns());
-  info.dequeued_ns = captured.dequeued_ns;
-  info.driver_timestamp_ns = captured.driver_timestamp_ns;
-  info.driver_sequence = captured.driver_sequence;
-  return info;
+void Production::clear() {
+  drafts_.clear();
+  for (auto* list : {&batch_.conversions, &batch_.copies, &jpegs_}) list->clear();
 }
 
 }  // namespace fc

@@ -1,55 +1,66 @@
 // From a picture to the published frames of some outputs. Nothing here allocates once it is made.
 #pragma once
 
-#include "daemon/capture/source.hpp"
-#include "daemon/output/context.hpp"
+#include <functional>
+
+#include "daemon/convert/converter.hpp"
+#include "daemon/output/output.hpp"
 
 namespace fc {
 
-class Output;
-
-// What a camera's outputs are made from, for one run of its source.
-struct Feed {
-  Feed(const CameraConfig& config, SourceMode source_mode);
-
-  SourceMode mode;
-  Deinterlace deinterlace;
-  int passes;        // 2 with field_rate
-  int64_t field_ns;  // from the first field to the second
-
-  // Whether `spec` needs a picture taken at `timestamp_ns`, after one at `previous_ns`.
-  bool needs(const OutputSpec& spec, int64_t previous_ns, int64_t timestamp_ns) const;
-  bool due(const OutputSpec& spec, int64_t previous_ns, int64_t timestamp_ns, int pass) const;
-  // The rate of its frames, if it is known.
-  std::optional<Rate> rate_of(const OutputSpec& spec) const;
+// An output that has a use for the present picture.
+struct Order {
+  std::shared_ptr<Output> output;
+  uint64_t stretch = 0;            // the output's, when the picture came
+  bool timed = false;              // whether to measure its frames
+  std::optional<int64_t> took_ns;  // what the last of them took
 };
 
-// Belongs to one thread at a time.
+// One frame on its way to the outputs.
+struct Delivery {
+  Stamp stamp;
+  int64_t previous_ns = 0;        // the time of the frame before it
+  const Picture* jpeg = nullptr;  // the frame as it was captured, if that is a JPEG
+
+  Interval interval() const { return {previous_ns, stamp.timestamp_ns}; }
+};
+
+// It works on its caller's thread, and belongs to one thread at a time.
 class Production {
  public:
   enum class Outcome { kNothingDue, kPublished, kSpoiled };
 
-  // `intact` is asked between a conversion and its publication.
-  Production(const Context& context, Feed feed, Converter::Terms terms, std::function<bool()> intact);
+  // `intact`, if it is given, is asked between a conversion and its publication.
+  Production(const Context& context, Feed feed, Converter::Terms terms, std::function<bool()> intact = {});
 
   const Feed& feed() const { return feed_; }
-  // As those of Converter.
-  void load(const Picture& picture) { converter_.load(picture); }
-  void forget() { converter_.forget(); }
-  // Makes the loaded picture's frame, or with field_rate one of its two, for those outputs that are due.
-  Outcome publish(const std::vector<Output*>& outputs, Captured captured, int64_t previous_ns, int pass);
+  // As those of Converter. Outputs that pass a JPEG on need no picture to be loaded.
+  void load(const Frame& picture) { converter_->load(picture); }
+  void forget() { converter_->forget(); }
+  // Makes the frame, or with field_rate one of the two, for those of `orders` that are due.
+  Outcome publish(std::vector<Order>& orders, const Delivery& delivery, int pass);
 
  private:
-  void begin(Output& output, const Captured& captured);
-  bool finish(const Captured& captured, int pass);
-  framecast_frame_info describe(const Target& target, const Captured& captured) const;
+  // A frame that is being written.
+  struct Draft {
+    Order* order;
+    Output::Loan loan;
+    Target* target;  // in `batch_` or `jpegs_`
+  };
+
+  std::vector<Target>& list_for(const OutputSpec& spec);
+  bool begin(Order& order);
+  bool finish(const Delivery& delivery, int pass);
+  void clear();
 
   const Context context_;
   const Feed feed_;
   const std::function<bool()> intact_;
-  Converter converter_;
-  std::vector<Output*> begun_;
-  std::vector<Target> targets_, converted_;
+  std::vector<Draft> drafts_;
+  Batch batch_;
+  std::vector<Target> jpegs_;
+  // Last: after an error it resets the private slots of the drafts, so it must go before them.
+  const std::unique_ptr<Converter> converter_;
 };
 
 }  // namespace fc

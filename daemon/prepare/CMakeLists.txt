@@ -1,1 +1,1 @@
-target_sources(fc_daemon PRIVATE jpeg_decoder.cpp weave.cpp)
+target_sources(fc_daemon PRIVATE jpeg_decoder.cpp preparer.cpp weave.cpp)

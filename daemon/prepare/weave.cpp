@@ -4,14 +4,6 @@
 
 namespace fc {
 
-FieldOrder order_of(FieldLayout layout, bool has_525_lines) {
-  if (layout == FieldLayout::kNone) return FieldOrder::kProgressive;
-  const bool by_standard = layout == FieldLayout::kInterlaced || layout == FieldLayout::kAlternate;
-  const bool bottom_first =
-      by_standard ? has_525_lines : layout == FieldLayout::kInterlacedBt || layout == FieldLayout::kSeqBt;
-  return bottom_first ? FieldOrder::kBottomFirst : FieldOrder::kTopFirst;
-}
-
 void weave_fields(const ConstImage& top, const ConstImage& bottom, const Image& frame) {
   for (int p = 0; p < info_of(frame.format).plane_count; ++p) {
     const size_t bytes = row_bytes(frame.format, p, frame.size.width);

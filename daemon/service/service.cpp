@@ -6,6 +6,8 @@
 #include <algorithm>
 
 #include "daemon/memory/machine.hpp"
+#include "daemon/service/event_loop.hpp"
+#include "daemon/service/log.hpp"
 #include "ipc/server/headroom.hpp"
 
 namespace fc {
@@ -20,6 +22,11 @@ MemoryBudget plan_for_memory(const Config& config) {
   return {memory_limit_of(config), [] { return std::min(machine_memory().free, address_space_to_spare()); }};
 }
 
+Reloading reloading_with(ConfigLoader load, const Config& first) {
+  if (!load) load = [first] { return first; };
+  return {std::move(load), set_log_level};
+}
+
 }  // namespace
 
 Service::Service(const Config& config, const DirLock& lock, MemoryPlan plan, VideoSystem& video,
@@ -27,21 +34,25 @@ Service::Service(const Config& config, const DirLock& lock, MemoryPlan plan, Vid
     : plan_(std::move(plan)),
       budget_(plan_for_memory(config)),
       publisher_(lock.dir()),
-      context_{plan_, budget_, publisher_, video, poison_},
-      fleet_(context_, config),
-      live_control_(
-          fleet_, load ? std::move(load) : [config] { return config; },
-          [this](uint64_t peer, Reply reply) { control_.reply(peer, std::move(reply)); }),
-      requests_(context_, fleet_, worker_, live_control_,
-                [this](uint64_t peer, Reply reply) { control_.reply(peer, std::move(reply)); }),
+      context_{plan_, budget_, publisher_, poison_},
+      fleet_(context_, video, config),
+      live_control_(fleet_, worker_, reloading_with(std::move(load), config), replier()),
+      requests_(context_, fleet_, worker_, live_control_, replier()),
       control_(lock.dir(), requests_) {
   fleet_.tend();
 }
 
+// The worker's tasks use members that are destroyed before it.
+Service::~Service() { worker_.stop(kNever); }
+
+Replier Service::replier() {
+  return [this](uint64_t peer, Reply reply) { control_.reply(peer, std::move(reply)); };
+}
+
 bool Service::stop(int64_t deadline_ns) {
-  const bool stopped = fleet_.stop(deadline_ns);
-  return stopped && live_control_.reader().stop(deadline_ns) && live_control_.errands().stop(deadline_ns) &&
-         worker_.stop(deadline_ns);
+  const bool cameras_stopped = fleet_.stop(deadline_ns);
+  const bool worker_stopped = worker_.stop(deadline_ns);
+  return cameras_stopped && worker_stopped;
 }
 
 // A buffer that a ring has outgrown is freed once its last lease ends, and no one announces that.
@@ -50,43 +61,51 @@ void Service::sweep() {
     fleet_.tend();
     short_of_threads_ = false;
   } catch (const std::system_error& error) {
-    if (!std::exchange(short_of_threads_, true))
+    if (!short_of_threads_)
       spdlog::error("a camera waits for a thread: {}; raise TasksMax, ulimit -u or ulimit -v", error.what());
+    short_of_threads_ = true;
   }
   for (const uint64_t peer : requests_.stranded()) control_.close(peer);
-  if (worker_.waiting() != 0) return;
-  worker_.post([cameras = fleet_.cameras()] {
-    for (const auto& camera : cameras) camera->outputs().sweep();
-    return Worker::Completion();
-  });
+  requests_.sweep_cameras();
 }
 
 bool Service::run(int stop_fd, const Supervision& supervision) {
-  Worker& errands = live_control_.errands();
-  Worker& reader = live_control_.reader();
-  const auto period = [&] { return fleet_.settling() ? kSettlingPeriod : kReportPeriod; };
-  for (int64_t last_sweep = now_ns(); !poison_.is_set();) {
-    pollfd fds[] = {{stop_fd, POLLIN, 0},
-                    {publisher_.fd(), POLLIN, 0},
-                    {worker_.fd(), POLLIN, 0},
-                    {control_.fd(), POLLIN, 0},
-                    {errands.fd(), POLLIN, 0},
-                    {reader.fd(), POLLIN, 0},
-                    {supervision.reload ? supervision.reload->fd() : -1, POLLIN, 0},
-                    {poison_.fd(), POLLIN, 0}};
-    poll_until(fds, std::size(fds), last_sweep + period());
-    if (fds[0].revents != 0) return true;
-    if (fds[1].revents != 0) publisher_.serve();
-    if (fds[2].revents != 0) worker_.complete();
-    if (fds[1].revents != 0 || fds[2].revents != 0) fleet_.follow_demand();
-    if (fds[3].revents != 0) control_.serve();
-    if (fds[4].revents != 0) errands.complete();
-    if (fds[5].revents != 0) reader.complete();
-    if (fds[6].revents != 0 && supervision.reload->clear()) live_control_.reload_unasked();
-    if (now_ns() < last_sweep + period()) continue;
+  bool stopping = false;
+  EventLoop loop;
+  loop.watch(stop_fd, [&] { stopping = true; });
+  loop.watch(poison_.fd(), [] {});  // waking the loop is enough
+  loop.watch(publisher_.fd(), [this] {
+    publisher_.serve();
+    fleet_.follow_demand();
+  });
+  loop.watch(worker_.fd(), [this] {
+    worker_.complete();
+    fleet_.follow_demand();
+  });
+  loop.watch(control_.fd(), [this] { control_.serve(); });
+  loop.watch(fleet_.wants_sweep().fd(), [this] {
+    fleet_.wants_sweep().clear();
+    requests_.sweep_cameras();
+  });
+  if (supervision.reload) {
+    loop.watch(supervision.reload->fd(), [&] {
+      supervision.reload->clear();
+      live_control_.reload_unasked();
+    });
+  }
+
+  int64_t last_sweep_ns = now_ns();
+  const auto next_sweep_ns = [&] {
+    return last_sweep_ns + (fleet_.settling() ? kSettlingPeriod : kReportPeriod);
+  };
+  while (!poison_.is_set()) {
+    const int64_t next_relief_ns = worker_.relieve();
+    loop.turn(std::min(next_sweep_ns(), next_relief_ns));
+    if (stopping) return true;
+    if (now_ns() < next_sweep_ns()) continue;
     sweep();
     if (supervision.report) supervision.report(fleet_);
-    last_sweep = now_ns();
+    last_sweep_ns = now_ns();
   }
   return false;
 }

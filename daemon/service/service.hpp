@@ -20,6 +20,9 @@ class Service {
   // Without `load`, a reload finds the same configuration.
   Service(const Config& config, const DirLock& lock, MemoryPlan plan, VideoSystem& video,
           ConfigLoader load = {});
+  Service(const Service&) = delete;
+  Service& operator=(const Service&) = delete;
+  ~Service();
 
   // Serves until `stop_fd` is readable. Returns false if a sticky CUDA error ended it instead.
   bool run(int stop_fd, const Supervision& supervision = {});
@@ -27,6 +30,7 @@ class Service {
   bool stop(int64_t deadline_ns);
 
  private:
+  Replier replier();
   void sweep();
 
   const MemoryPlan plan_;

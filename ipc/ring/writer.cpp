@@ -130,11 +130,6 @@ void RingWriter::ring_doorbells() const {
   for (size_t i = 0; i < count; ++i) ::eventfd_write(doorbells[i]->get(), 1);
 }
 
-void RingWriter::mark_stale() {
-  const std::lock_guard lock(mutex_);
-  header_.fresh.store(head_ + 1, std::memory_order_release);
-}
-
 void RingWriter::pause() {
   const std::lock_guard lock(mutex_);
   writing_.reset();

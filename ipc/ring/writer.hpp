@@ -2,10 +2,10 @@
 #pragma once
 
 #include <memory>
-#include <mutex>
 #include <optional>
 #include <vector>
 
+#include "core/priority_mutex.hpp"
 #include "ipc/ring/layout.hpp"
 #include "ipc/ring/shared_memory.hpp"
 
@@ -61,8 +61,6 @@ class RingWriter {
   void ring_doorbells() const;
   // The stream has stopped: what it holds now is no longer the latest picture.
   void pause();
-  // The same for any thread but the writer's, whose loan stays good.
-  void mark_stale();
 
   // With the present members, and `newcomer` if given.
   size_t slots_needed(const ReaderTerms* newcomer = nullptr) const;
@@ -97,7 +95,7 @@ class RingWriter {
   const SharedMemory memory_;
   RingHeader& header_;
   const uint64_t epoch_;
-  mutable std::mutex mutex_;
+  mutable PriorityMutex mutex_;
   std::vector<Book> books_;
   std::vector<std::shared_ptr<const RingMember>> members_;
   uint64_t head_ = 0;

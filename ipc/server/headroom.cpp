@@ -3,15 +3,12 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <sys/resource.h>
-#include <sys/socket.h>
-#include <sys/syscall.h>
-#include <sys/un.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <atomic>
 #include <cstdlib>
-#include <string_view>
+#include <mutex>
 
 #include "core/posix.hpp"
 
@@ -41,36 +38,19 @@ size_t address_space_left() {
   return *limit - std::min<size_t>(*limit, std::strtoull(pages, nullptr, 10) * round_up_to_page(1));
 }
 
-bool listens_for_handles(int listener) {
-  constexpr std::string_view kName = "/frames";
-  sockaddr_un address{};
-  socklen_t size = sizeof address - 1;  // the path keeps its terminator
-  if (::getsockname(listener, reinterpret_cast<sockaddr*>(&address), &size) != 0) return false;
-  const std::string_view path = address.sun_path;
-  return address.sun_family == AF_UNIX && path.size() >= kName.size() &&
-         path.substr(path.size() - kName.size()) == kName;
-}
-
-int accept_if_room(int listener, sockaddr* address, socklen_t* size, int flags) {
-  const bool for_handles = listens_for_handles(listener);
-  const auto socket = static_cast<int>(::syscall(SYS_accept4, listener, address, size, flags));
-  if (!for_handles) return socket;
-  if (socket < 0) {
-    ::usleep(1000);  // the listener is still readable, so libzmq comes straight back
-  } else if (descriptors_to_spare() >= -kReservedDescriptors / 4 &&
-             address_space_left() >= kReservedAddressSpace / 2) {
-    return socket;
-  } else {
-    ::close(socket);  // a ZeroMQ client tries again by itself
-  }
-  errno = ECONNABORTED;
-  return -1;
-}
-
 }  // namespace
 
 void DescriptorPromise::set(long count) noexcept {
-  promised_descriptors += count - std::exchange(count_, count);
+  promised_descriptors += count - count_;
+  count_ = count;
+}
+
+bool DescriptorPromise::try_set(long count) {
+  static std::mutex mutex;
+  const std::lock_guard lock(mutex);
+  if (count - count_ > descriptors_to_spare()) return false;
+  set(count);
+  return true;
 }
 
 long descriptor_limit() noexcept {
@@ -90,22 +70,14 @@ std::optional<size_t> address_space_limit() noexcept {
   return limit.rlim_cur;
 }
 
+bool has_room_for_connection() noexcept {
+  return descriptors_to_spare() >= -kReservedDescriptors / 4 &&
+         address_space_left() >= kReservedAddressSpace / 2;
+}
+
 size_t address_space_to_spare() noexcept {
   const size_t left = address_space_left();
   return left - std::min(left, kReservedAddressSpace);
 }
 
 }  // namespace fc
-
-// libzmq accepts on a thread of its own until descriptors run out, and then aborts the process on EMFILE. It
-// has no limit on connections and no hook, so these two take the place of libc's in the daemon.
-// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
-extern "C" [[gnu::visibility("default")]] int accept4(int listener, sockaddr* address, socklen_t* size,
-                                                      int flags) {
-  return fc::accept_if_room(listener, address, size, flags);
-}
-
-extern "C" [[gnu::visibility("default")]] int accept(int listener, sockaddr* address, socklen_t* size) {
-  return fc::accept_if_room(listener, address, size, 0);
-}
-// NOLINTEND(readability-inconsistent-declaration-parameter-name)

@@ -18,6 +18,8 @@ class DescriptorPromise {
   ~DescriptorPromise() { set(0); }
 
   void set(long count) noexcept;
+  // The same, unless there are too few to spare. Two threads are never promised the same ones.
+  bool try_set(long count);
 
  private:
   long count_ = 0;
@@ -26,6 +28,9 @@ class DescriptorPromise {
 long descriptor_limit() noexcept;
 // Those that are not open, promised or reserved. Negative once the reserve is in use.
 long descriptors_to_spare() noexcept;
+
+// Whether a ZeroMQ connection that has just been accepted can stay. It may use a part of each reserve.
+bool has_room_for_connection() noexcept;
 
 // RLIMIT_AS, if there is one.
 std::optional<size_t> address_space_limit() noexcept;

@@ -4,11 +4,11 @@
 #include <framecast/framecast.h>
 
 #include <atomic>
-#include <mutex>
 #include <set>
 #include <string>
 #include <vector>
 
+#include "core/priority_mutex.hpp"
 #include "ipc/poll_set.hpp"
 #include "ipc/zmq_socket.hpp"
 
@@ -64,7 +64,7 @@ class Publisher {
   ZmqSocket socket_;
   Event more_;  // stands in for the socket's descriptor when a send has swallowed its edge
   PollSet poll_set_;
-  std::mutex mutex_;
+  PriorityMutex mutex_;
   std::vector<Topic*> topics_;
   std::set<std::string, std::less<>> prefixes_;
 };

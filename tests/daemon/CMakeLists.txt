@@ -12,7 +12,8 @@ target_link_libraries(fc_jetson_model PUBLIC fc_daemon GTest::gtest)
 framecast_test(capture_test LABEL unit LIBRARIES fc_fake_video PkgConfig::jpeg
                SOURCES capture/control_test.cpp capture/discovery_test.cpp capture/input_test.cpp
                        capture/mode_test.cpp capture/recovery_test.cpp capture/tegra_test.cpp
-                       capture/timing_test.cpp control/group_test.cpp)
+                       capture/timing_test.cpp control/group_test.cpp control/worker_test.cpp frame/pool_test.cpp
+                       prepare/preparer_test.cpp prepare/ramp.cpp)
 framecast_test(health_test LABEL unit LIBRARIES fc_fake_video
                SOURCES health/picture_check_test.cpp service/watchdog_test.cpp)
 framecast_test(budget_test LABEL unit LIBRARIES fc_jetson_model fc_test_clips SOURCES memory/budget_test.cpp)
@@ -25,8 +26,8 @@ if(NOT FRAMECAST_SANITIZE)
 endif()
 
 framecast_test(jetson_model_test LABEL jetson-model LIBRARIES fc_jetson_model fc_test_clips
-               SOURCES camera/lane_test.cpp gpu/failures_test.cpp gpu/model_test.cpp memory/plans_test.cpp
-                       output/outputs_test.cpp)
+               SOURCES camera/lane_test.cpp camera/placement_test.cpp convert/band_pool_test.cpp gpu/failures_test.cpp
+                       gpu/model_test.cpp gpu/traffic_test.cpp memory/plans_test.cpp output/outputs_test.cpp)
 framecast_test(doctor_model_test LABEL jetson-model LIBRARIES fc_doctor fc_jetson_model fc_test_rig
                SOURCES doctor/model_test.cpp)
 

@@ -22,7 +22,7 @@ class Server {
  public:
   Server() {
     spdlog::set_level(spdlog::level::off);
-    output().prepare({make_layout(PixelFormat::kUyvy, {64, 16})});
+    output().allocate({make_layout(PixelFormat::kUyvy, {64, 16})});
   }
 
   const std::string& dir() const { return folder_.path; }
@@ -33,19 +33,16 @@ class Server {
   void settle() {
     while (poll_until(control_.fd(), POLLIN, 0) != 0) {
       while (poll_until(control_.fd(), POLLIN, 0) != 0) control_.serve();
-      wait_for(worker_);
-      wait_for(live_control_.reader());
-      wait_for(live_control_.errands());
+      finish_tasks();
     }
   }
 
  private:
-  static void wait_for(Worker& worker) {
-    bool reached = false;
-    worker.post([&] { return [&] { reached = true; }; });
-    while (!reached) {
-      poll_until(worker.fd(), POLLIN, kNever);
-      worker.complete();
+  void finish_tasks() {
+    while (!worker_.idle()) {
+      // A task without a completion ends unannounced.
+      poll_until(worker_.fd(), POLLIN, now_ns() + kMillisecond / 10);
+      worker_.complete();
     }
   }
 
@@ -55,11 +52,11 @@ class Server {
   MemoryBudget budget_{size_t{1} << 30, [] { return size_t{1} << 40; }};
   Publisher publisher_{dir()};
   Poison poison_;
-  const Context context_{plan_, budget_, publisher_, linux_video(), poison_};
-  Fleet fleet_{context_, config_};
+  const Context context_{plan_, budget_, publisher_, poison_};
+  Fleet fleet_{context_, linux_video(), config_};
   Worker worker_;
   const Replier replier_ = [this](uint64_t peer, Reply reply) { control_.reply(peer, std::move(reply)); };
-  LiveControl live_control_{fleet_, [this] { return config_; }, replier_};
+  LiveControl live_control_{fleet_, worker_, {[this] { return config_; }}, replier_};
   Requests requests_{context_, fleet_, worker_, live_control_, replier_};
   ControlServer control_{dir(), requests_};
 };

@@ -5,21 +5,24 @@
 #include "core/limits.hpp"
 #include "core/text.hpp"
 #include "daemon/capture/file/y4m.hpp"
-#include "daemon/prepare/jpeg_decoder.hpp"
-#include "daemon/prepare/weave.hpp"
+#include "daemon/frame/jpeg.hpp"
+#include "daemon/memory/needs.hpp"
 
 namespace fc {
 
 Clip::Clip(const CameraConfig& config, std::string_view file)
     : file_(file),
       name_(quote(config.location)),
-      kind_(config.kind == SourceKind::kY4m        ? Kind::kY4m
-            : config.format == PixelFormat::kMjpeg ? Kind::kJpeg
-                                                   : Kind::kRaw),
+      kind_(kind_of(config)),
       fields_(config.field.value_or(FieldLayout::kNone)) {
   if (kind_ == Kind::kRaw) open_raw(config);
   if (kind_ == Kind::kY4m) open_y4m(config);
   if (kind_ == Kind::kJpeg) open_jpeg(config);
+}
+
+Clip::Kind Clip::kind_of(const CameraConfig& config) {
+  if (config.kind == SourceKind::kY4m) return Kind::kY4m;
+  return config.format == PixelFormat::kMjpeg ? Kind::kJpeg : Kind::kRaw;
 }
 
 void Clip::refuse(const std::string& what) const { throw SourceDown("bad_file", name_ + " " + what); }
@@ -130,7 +133,11 @@ size_t Clip::count_frames(size_t most) {
   const size_t parts = pictures_a_frame();
   if (kind_ == Kind::kRaw) return std::min(most, file_.size() / (stored_.bytes * parts));
   while (found_.size() < most * parts && searched_ < file_.size()) {
-    kind_ == Kind::kY4m ? find_y4m_picture() : find_jpeg_picture();
+    if (kind_ == Kind::kY4m) {
+      find_y4m_picture();
+    } else {
+      find_jpeg_picture();
+    }
   }
   return std::min(most, found_.size() / parts);
 }

@@ -13,7 +13,6 @@ class Clip {
   Clip(const CameraConfig& config, std::string_view file);
 
   const SourceMode& mode() const { return mode_; }
-  FieldLayout fields() const { return fields_; }
   const ImageLayout& stored() const { return stored_; }  // of a picture that is not compressed
 
   // The number of frames, or `most` if there are more. Throws SourceDown.
@@ -24,6 +23,7 @@ class Clip {
  private:
   enum class Kind { kRaw, kY4m, kJpeg };
 
+  static Kind kind_of(const CameraConfig& config);
   void open_raw(const CameraConfig& config);
   void open_y4m(const CameraConfig& config);
   void open_jpeg(const CameraConfig& config);

@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 
 #include "core/text.hpp"
-#include "daemon/prepare/weave.hpp"
+#include "daemon/memory/needs.hpp"
 
 namespace fc {
 
@@ -30,48 +30,36 @@ std::string_view FileSource::map(const std::string& path) {
 
 bool FileSource::start(const BufferLender& lender) {
   const size_t frames = clip_.count_frames(kCaptureBuffers + 1);
-  const bool compressed = mode().jpeg_bytes != 0;
-  if (lender && !compressed && frames <= kCaptureBuffers) {
-    for (size_t i = 0; i < frames; ++i) assemble(i, loaded_.emplace_back(picture_buffer(lender, mode())));
-    return true;
+  if (!lender || frames > kCaptureBuffers) return false;
+  const ImageLayout& layout = clip_.stored();
+  for (size_t frame = 0; frame < frames; ++frame) {
+    const HostBuffer memory = lender(layout.bytes);
+    copy_image(const_view_of(layout, bytes_of(clip_.picture(frame))), view_of(layout, memory.host.get()));
+    loaded_.push_back(PictureBuffer::make({memory})->seal(picture_in(memory, layout), /*keepable=*/true));
   }
-  if (!compressed && is_woven(clip_.fields())) return false;
-  made_ = picture_buffer(lender, mode());
-  return static_cast<bool>(lender);
+  return true;
 }
 
-void FileSource::assemble(size_t frame, const HostBuffer& buffer) const {
-  const Image to = view_of(mode().layout, buffer.host.get());
-  const auto stored = [&](size_t field) {
-    return const_view_of(clip_.stored(), bytes_of(clip_.picture(frame, field)));
-  };
-  if (clip_.fields() == FieldLayout::kAlternate) {
-    weave_fields(stored(0), stored(1), to);
-  } else if (is_woven(clip_.fields())) {
-    copy_image(stored(0), to);
-  } else {
-    weave_sequential(stored(0), mode().fields, to);
-  }
+// Only this thread may read the mapping, so its frames are not keepable.
+Frame FileSource::mapped_picture(size_t frame, size_t field) {
+  const std::string_view stored = clip_.picture(frame, field);
+  const Picture picture = mode().is_jpeg() ? jpeg_picture(bytes_of(stored), stored.size(), mode().layout.size)
+                                           : Picture{const_view_of(clip_.stored(), bytes_of(stored))};
+  return views_[field]->seal(picture, /*keepable=*/false);
 }
 
 bool FileSource::intact() { return !file_->damaged() && size_of_file(fd_.get()) >= file_->size(); }
 
 std::optional<Drop> FileSource::fill(Captured& captured) {
   if (!intact()) throw SourceDown("bad_file", quote(mode().device) + " was cut short while it played");
-  const size_t frame = captured.driver_sequence % clip_.count_frames(captured.driver_sequence + 1);
-  const std::string_view stored = clip_.picture(frame);
-  if (mode().jpeg_bytes != 0) {
-    if (stored.empty() || stored.size() > mode().jpeg_bytes) return Drop::kCorrupt;
-    captured.jpeg = bytes_of(stored);
-    captured.jpeg_size = stored.size();
-  } else if (!loaded_.empty()) {
-    captured.picture = picture_in(loaded_[frame], mode());
-  } else if (made_.host) {
-    assemble(frame, made_);
-    captured.picture = picture_in(made_, mode());
-  } else {
-    captured.picture = {const_view_of(mode().layout, bytes_of(stored)), std::nullopt, mode().colour.colour};
+  const uint64_t sequence = captured.stamp.driver_sequence;
+  const size_t frame = sequence % clip_.count_frames(sequence + 1);
+  if (mode().is_jpeg()) {
+    const size_t length = clip_.picture(frame).size();
+    if (length == 0 || length > mode().jpeg_bytes) return Drop::kCorrupt;
   }
+  captured.frame = loaded_.empty() ? mapped_picture(frame, 0) : loaded_[frame];
+  if (mode().stored_fields == FieldLayout::kAlternate) captured.second_field = mapped_picture(frame, 1);
   return std::nullopt;
 }
 

@@ -4,7 +4,6 @@
 #include "daemon/capture/file/clip.hpp"
 #include "daemon/capture/file/mapped_file.hpp"
 #include "daemon/capture/paced_source.hpp"
-#include "daemon/prepare/jpeg_decoder.hpp"
 
 namespace fc {
 
@@ -15,20 +14,19 @@ class FileSource final : public PacedSource {
   FileSource(const CameraConfig& config, DropCounts& drops);
   const SourceMode& mode() const override { return clip_.mode(); }
   bool start(const BufferLender& lender) override;
-  bool decode(Captured& captured) override { return decoder_.decode(captured, made_, mode()); }
   bool intact() override;
 
  private:
   std::string_view map(const std::string& path);
   std::optional<Drop> fill(Captured& captured) override;
-  void assemble(size_t frame, const HostBuffer& buffer) const;
+  Frame mapped_picture(size_t frame, size_t field);
 
   UniqueFd fd_;
   std::optional<MappedFile> file_;
   Clip clip_;
-  std::vector<HostBuffer> loaded_;
-  HostBuffer made_;  // for a frame that has to be decoded or woven
-  JpegDecoder decoder_;
+  std::vector<Frame> loaded_;
+  // These stand for parts of the mapping: a frame or its earlier field, and its later field.
+  const std::shared_ptr<PictureBuffer> views_[2] = {PictureBuffer::make(), PictureBuffer::make()};
 };
 
 }  // namespace fc

@@ -4,8 +4,7 @@
 #include "core/text.hpp"
 #include "daemon/capture/v4l2/modes.hpp"
 #include "daemon/capture/v4l2/tegra.hpp"
-#include "daemon/prepare/jpeg_decoder.hpp"
-#include "daemon/prepare/weave.hpp"
+#include "daemon/frame/jpeg.hpp"
 
 namespace fc {
 namespace {
@@ -251,11 +250,11 @@ Negotiated negotiate(const Device& device, const CameraConfig& config, const Sig
   const double aspect = config.pixel_aspect ? *config.pixel_aspect : read_pixel_aspect(device, signal, frame);
   return {granted,
           {{layout, aspect, jpeg ? granted.planes[0].bytes : 0},
+           *fields,
            order_of(*fields, has_525_lines),
            choose_colour(config, tags, layout),
            fps ? fps : config.fps,
            device.path()},
-          *fields,
           *buffer};
 }
 

@@ -26,7 +26,6 @@ DeviceFormat read_format(const Device& device);
 struct Negotiated {
   DeviceFormat format;
   SourceMode mode;
-  FieldLayout fields;
   ImageLayout buffer;  // of what the driver fills, unless that is JPEG. Split planes all have offset 0
 };
 

@@ -8,28 +8,27 @@ namespace fc {
 class BufferQueue {
  public:
   struct Filled {
-    uint32_t index, sequence, flags, field;
+    uint32_t sequence, field;
     int64_t timestamp_ns;
     std::optional<Drop> fault;
-    // Unless there is a fault, one of these.
-    Picture picture;
-    const uint8_t* jpeg = nullptr;
-    size_t jpeg_size = 0;
+    Frame frame;  // empty if there is a fault
   };
 
   // Starts streaming, into buffers from `lender` or, if that is empty, into the driver's own.
   BufferQueue(const Device& device, const Negotiated& negotiated, const BufferLender& lender);
 
-  // Empty if no buffer is ready. The caller requeues each one.
+  // Empty if no buffer is ready.
   std::optional<Filled> dequeue();
-  void requeue(uint32_t index);
-  // Stops and starts streaming, and takes back every buffer.
+  // Gives the driver every buffer whose frame has been dropped.
+  void requeue_free();
+  // Stops and starts streaming.
   void restart();
 
  private:
-  struct Plane {
-    HostBuffer memory;
-    size_t bytes;
+  struct Buffer {
+    std::shared_ptr<PictureBuffer> memory;
+    std::vector<size_t> piece_bytes;
+    bool with_driver = false;
   };
   struct Descriptor;
   // Takes the buffers back from the driver. Even a constructor that fails has to, before their memory goes.
@@ -39,14 +38,18 @@ class BufferQueue {
   };
 
   void stream_on();
-  std::vector<Plane> map_planes(uint32_t index) const;
-  void describe_picture(const Descriptor& descriptor, Filled& filled) const;
-  void describe_jpeg(const v4l2_plane& plane, Filled& filled) const;
+  Buffer map_buffer(uint32_t index) const;
+  Buffer borrow_buffer(const BufferLender& lender) const;
+  void requeue(uint32_t index);
+  bool can_spare_one() const;
+  // Each is empty if the buffer holds less than it should.
+  std::optional<Picture> picture_of(const Descriptor& descriptor, const Buffer& buffer) const;
+  std::optional<Picture> jpeg_of(const Descriptor& descriptor, const Buffer& buffer) const;
 
   const Device& device_;
   const Negotiated& negotiated_;
   const uint32_t memory_;
-  std::vector<std::vector<Plane>> buffers_;
+  std::vector<Buffer> buffers_;
   StreamOff stream_off_{*this};
 };
 

@@ -109,16 +109,19 @@ bool ChangeWatch::take_events() const {
   return true;
 }
 
-// A receiver whose interrupt is not wired takes a subscription and never sends an event, so there is always a
-// next look. Without events, only a look before every frame keeps all noise out; but a look over I2C takes
-// milliseconds, so looking gets 2% of the time at most.
 void ChangeWatch::looked(int64_t start_ns) {
   const int64_t now = now_ns();
   quickest_look_ns_ = std::min(quickest_look_ns_, now - start_ns);
+  next_look_ns_ = now + pause_ns();
+}
+
+// A receiver whose interrupt is not wired takes a subscription and never sends an event, so there is always a
+// next look. Without events, only a look before every frame keeps all noise out; but a look over I2C takes
+// milliseconds, so looking gets 2% of the time at most.
+int64_t ChangeWatch::pause_ns() const {
+  if (has_events_) return kLongestInterval;
   const bool cheap = quickest_look_ns_ < kMillisecond / 10;
-  next_look_ns_ = now + (has_events_ ? kLongestInterval
-                         : cheap     ? 0
-                                     : std::min(kLongestInterval, 50 * quickest_look_ns_));
+  return cheap ? 0 : std::min(kLongestInterval, 50 * quickest_look_ns_);
 }
 
 }  // namespace fc

@@ -30,7 +30,8 @@ class ChangeWatch {
   template <class Look>
   void poll(const Look& look) {
     const int64_t start = now_ns();
-    if (!take_events() && start < next_look_ns_) return;
+    const bool announced = take_events();
+    if (!announced && start < next_look_ns_) return;
     look();
     looked(start);
   }
@@ -41,6 +42,7 @@ class ChangeWatch {
  private:
   bool take_events() const;
   void looked(int64_t start_ns);
+  int64_t pause_ns() const;
 
   const Device& device_;
   bool has_events_ = false;

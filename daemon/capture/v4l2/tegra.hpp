@@ -1,4 +1,4 @@
-// The quirks of Jetson's capture driver, tegra-video. docs/jetson.md lists them.
+// The quirks of Jetson's capture driver, tegra-video. docs/guides/jetson.md lists them.
 #pragma once
 
 #include "daemon/capture/v4l2/device.hpp"

@@ -6,7 +6,6 @@
 #include "core/text.hpp"
 #include "daemon/capture/v4l2/input.hpp"
 #include "daemon/capture/v4l2/tegra.hpp"
-#include "daemon/prepare/weave.hpp"
 
 namespace fc {
 namespace {
@@ -45,12 +44,6 @@ bool V4l2Source::start(const BufferLender& lender) {
 }
 
 bool V4l2Source::start_queue(const BufferLender& lender) {
-  if (mode().jpeg_bytes != 0 || !is_woven(negotiated_.fields)) {
-    // The CPU reads these buffers, so they must not be lent ones, which may be uncached.
-    made_ = picture_buffer(lender, mode());
-    queue_.emplace(device_, negotiated_, nullptr);
-    return static_cast<bool>(lender);
-  }
   if (lender) {
     try {
       queue_.emplace(device_, negotiated_, lender);
@@ -75,8 +68,8 @@ void V4l2Source::restart() {
 void V4l2Source::begin_run() {
   losses_.emplace(is_tegra(device_) ? LossCounter::Evidence::kTime : LossCounter::Evidence::kSequence,
                   mode().fps);
-  lent_.reset();
-  if (std::exchange(lone_field_, std::nullopt)) drops_.add(Drop::kField);
+  if (lone_field_) drops_.add(Drop::kField);
+  lone_field_.reset();
   patience_ns_ = std::max(kLeastStartPatience, stall_timeout(config_, mode()));
   faults_ = 0;
 }
@@ -85,70 +78,55 @@ void V4l2Source::begin_run() {
 std::optional<V4l2Source::Held> V4l2Source::take_newest() {
   std::optional<Held> newest;
   for (int turn = 0; turn < VIDEO_MAX_FRAME; ++turn) {
-    const std::optional<BufferQueue::Filled> filled = queue_->dequeue();
+    std::optional<BufferQueue::Filled> filled = queue_->dequeue();
     if (!filled) break;
-    const std::optional<int64_t> stamp = filled->fault ? std::nullopt : std::optional(filled->timestamp_ns);
-    drops_.add(Drop::kDriver, losses_->lost_before(filled->sequence, stamp, now_ns()));
-    if (filled->fault) {
-      reject(*filled, *filled->fault);
-      continue;
-    }
-    const std::optional<Held> whole =
-        negotiated_.fields == FieldLayout::kAlternate ? pair_field(*filled) : Held{*filled, std::nullopt};
-    if (const std::optional<Held> passed = whole ? std::exchange(newest, whole) : std::nullopt) {
-      drops_.add(Drop::kLate);
-      give_back(*passed);
-    }
+    std::optional<Held> whole = complete_frame(std::move(*filled));
+    if (whole && newest) drops_.add(Drop::kLate);
+    if (whole) newest = std::move(whole);
+    queue_->requeue_free();
   }
   return newest;
 }
 
-// Returns the frame that `field` completes. Partners share a sequence number. Some drivers' numbers stand
-// still, so partners must also be less than a frame apart, which a field and the next frame's never are.
-std::optional<V4l2Source::Held> V4l2Source::pair_field(const BufferQueue::Filled& field) {
-  const bool top_first = mode().fields == FieldOrder::kTopFirst;
-  const std::optional<BufferQueue::Filled> first = std::exchange(lone_field_, std::nullopt);
-  if (first && field.field == (top_first ? V4L2_FIELD_BOTTOM : V4L2_FIELD_TOP) &&
-      field.sequence == first->sequence) {
-    const uint64_t gap = static_cast<uint64_t>(field.timestamp_ns) - first->timestamp_ns;
-    if (!mode().fps || gap < static_cast<uint64_t>(mode().fps->period_ns())) return Held{*first, field};
+// Returns the frame that this buffer holds or completes, if any.
+std::optional<V4l2Source::Held> V4l2Source::complete_frame(BufferQueue::Filled filled) {
+  const std::optional<int64_t> stamp = filled.fault ? std::nullopt : std::optional(filled.timestamp_ns);
+  drops_.add(Drop::kDriver, losses_->lost_before(filled.sequence, stamp, now_ns()));
+  if (filled.fault) {
+    reject(*filled.fault);
+    return std::nullopt;
   }
-  if (first) reject(*first, Drop::kField);
-  if (field.field == (top_first ? V4L2_FIELD_TOP : V4L2_FIELD_BOTTOM)) {
-    lone_field_ = field;
+  if (mode().stored_fields == FieldLayout::kAlternate) return pair_field(std::move(filled));
+  return Held{std::move(filled)};
+}
+
+std::optional<V4l2Source::Held> V4l2Source::pair_field(BufferQueue::Filled field) {
+  const bool top_first = mode().fields == FieldOrder::kTopFirst;
+  const bool is_earlier = field.field == (top_first ? V4L2_FIELD_TOP : V4L2_FIELD_BOTTOM);
+  const bool is_later = field.field == (top_first ? V4L2_FIELD_BOTTOM : V4L2_FIELD_TOP);
+  std::optional<BufferQueue::Filled> first = std::exchange(lone_field_, std::nullopt);
+  if (first && is_later && are_partners(*first, field))
+    return Held{std::move(*first), std::move(field.frame)};
+  if (first) reject(Drop::kField);
+  if (is_earlier) {
+    lone_field_ = std::move(field);
   } else {
-    reject(field, Drop::kField);
+    reject(Drop::kField);
   }
   return std::nullopt;
 }
 
-void V4l2Source::give_back(const Held& held) {
-  queue_->requeue(held.first.index);
-  if (held.second) queue_->requeue(held.second->index);
+// Partners share a sequence number. Some drivers' numbers stand still, so partners must also be less than a
+// frame apart, which a field and the next frame's never are.
+bool V4l2Source::are_partners(const BufferQueue::Filled& first, const BufferQueue::Filled& second) const {
+  if (first.sequence != second.sequence) return false;
+  const uint64_t gap_ns = static_cast<uint64_t>(second.timestamp_ns) - first.timestamp_ns;
+  return !mode().fps || gap_ns < static_cast<uint64_t>(mode().fps->period_ns());
 }
 
-void V4l2Source::reject(const BufferQueue::Filled& filled, Drop cause) {
+void V4l2Source::reject(Drop cause) {
   ++faults_;
   drops_.add(cause);
-  queue_->requeue(filled.index);
-}
-
-Picture V4l2Source::hand_over(const Held& held) {
-  if (is_woven(negotiated_.fields)) {
-    lent_ = held.first.index;
-    return held.first.picture;
-  }
-  const Image frame = view_of(mode().layout, made_.host.get());
-  const ConstImage& first = held.first.picture.host;
-  if (!held.second) {
-    weave_sequential(first, mode().fields, frame);
-  } else if (mode().fields == FieldOrder::kTopFirst) {
-    weave_fields(first, held.second->picture.host, frame);
-  } else {
-    weave_fields(held.second->picture.host, first, frame);
-  }
-  give_back(held);
-  return picture_in(made_, mode());
 }
 
 // Comes after the dequeue: a receiver that has lost its signal goes on filling buffers with unflagged noise.
@@ -174,23 +152,23 @@ void V4l2Source::fail_stalled() const {
 }
 
 std::optional<Captured> V4l2Source::next(const Event& stop) {
-  if (lent_) queue_->requeue(*std::exchange(lent_, std::nullopt));
   for (const int64_t start = now_ns();;) {
     Pulse::beat();
+    queue_->requeue_free();
     const int64_t left = patience_ns_ - (now_ns() - start);
     const std::optional<int> events =
         device_.node().wait(stop, now_ns() + std::min(left, ChangeWatch::kLongestInterval));
     if (!events) return std::nullopt;
-    const std::optional<Held> held = take_newest();
+    std::optional<Held> held = take_newest();
     const Clocks now = Clocks::now();
     check_source(held.has_value());
     if (held) {
-      const BufferQueue::Filled& filled = held->first;
+      BufferQueue::Filled& filled = held->first;
       patience_ns_ = stall_timeout(config_, mode());
       faults_ = 0;
       const FrameClock::Time time = clock_.place(filled.timestamp_ns, now);
-      return Captured{hand_over(*held), time.ns,     now.monotonic_ns, filled.timestamp_ns,
-                      filled.sequence,  time.source, filled.jpeg,      filled.jpeg_size};
+      const Stamp stamp{time.ns, now.monotonic_ns, filled.timestamp_ns, filled.sequence, time.source};
+      return Captured{std::move(filled.frame), std::move(held->second), stamp};
     }
     if (*events & (POLLERR | POLLHUP)) device_.fail("poll", (*events & POLLHUP) ? ENODEV : EIO);
     if (left <= 0) fail_stalled();

@@ -5,7 +5,6 @@
 #include "daemon/capture/v4l2/frame_clock.hpp"
 #include "daemon/capture/v4l2/loss_counter.hpp"
 #include "daemon/capture/v4l2/queue.hpp"
-#include "daemon/prepare/jpeg_decoder.hpp"
 
 namespace fc {
 
@@ -17,23 +16,22 @@ class V4l2Source final : public Source {
   const SourceMode& mode() const override { return negotiated_.mode; }
   bool start(const BufferLender& lender) override;
   std::optional<Captured> next(const Event& stop) override;
-  bool decode(Captured& captured) override { return decoder_.decode(captured, made_, mode()); }
   void restart() override;
 
  private:
   // A frame in the driver's buffers. With alternate fields it has two, and `first` holds the earlier.
   struct Held {
     BufferQueue::Filled first;
-    std::optional<BufferQueue::Filled> second;
+    Frame second;
   };
 
   bool start_queue(const BufferLender& lender);
   void begin_run();
   std::optional<Held> take_newest();
-  std::optional<Held> pair_field(const BufferQueue::Filled& field);
-  void give_back(const Held& held);
-  void reject(const BufferQueue::Filled& filled, Drop cause);
-  Picture hand_over(const Held& held);
+  std::optional<Held> complete_frame(BufferQueue::Filled filled);
+  std::optional<Held> pair_field(BufferQueue::Filled field);
+  bool are_partners(const BufferQueue::Filled& first, const BufferQueue::Filled& second) const;
+  void reject(Drop cause);
   void check_source(bool holding_frame);
   [[noreturn]] void fail_stalled() const;
 
@@ -46,16 +44,13 @@ class V4l2Source final : public Source {
   Negotiated negotiated_;
   FrameClock clock_;
   std::optional<BufferQueue> queue_;
-  HostBuffer made_;  // for a frame that has to be decoded or woven
-  JpegDecoder decoder_;
 
   // Since streaming last started.
   std::optional<LossCounter> losses_;
   std::optional<BufferQueue::Filled> lone_field_;  // waiting for its partner
 
-  std::optional<uint32_t> lent_;  // the buffer of the last picture
-  int64_t patience_ns_ = 0;       // for the next good frame
-  uint64_t faults_ = 0;           // since the last good frame
+  int64_t patience_ns_ = 0;  // for the next good frame
+  uint64_t faults_ = 0;      // since the last good frame
 };
 
 }  // namespace fc

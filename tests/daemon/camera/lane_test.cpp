@@ -1,12 +1,9 @@
-// What changes with the load: lanes for costly outputs, staging on a busy bus, spinning, and bands on the
-// CPU.
+// Lanes for costly outputs, and the moves of outputs to and from them.
 #include <gmock/gmock.h>
 
 #include <fstream>
 #include <random>
 
-#include "ipc/client/spin_window.hpp"
-#include "kernels/cpu/convert.hpp"
 #include "tests/daemon/clips.hpp"
 #include "tests/daemon/gpu/jetson_model.hpp"
 
@@ -128,133 +125,51 @@ TEST(Lanes, SmallCropsOfALargePictureNeedNone) {
   EXPECT_EQ(rig.camera("cam").at("outputs").at("~1").at("own_thread"), false);
 }
 
-struct WatchedGpu : ForwardingGpu {
+bool has_own_thread(const Rig& rig, const char* output) {
+  return rig.camera("cam").at("outputs").at(output).at("own_thread");
+}
+
+// Makes each pixel of a conversion seem to take `factor` times as long.
+struct SlowGpu : ForwardingGpu {
   using ForwardingGpu::ForwardingGpu;
-  void copy(const Stream& stream, const ConstImage& from, const Image& to) override {
-    ++(from.format == PixelFormat::kRgba ? downloads : uploads);
-    ForwardingGpu::copy(stream, from, to);
+  int64_t elapsed_ns(const Stopwatch& stopwatch) override {
+    return factor * ForwardingGpu::elapsed_ns(stopwatch);
   }
-  std::atomic<int> uploads{0}, downloads{0};
+  std::atomic<int64_t> factor{1};
 };
 
-TEST(BusyBus, FramesAreStagedOnlyWhileOtherWorkIsUnderWay) {
-  JetsonModel model(Board::kDiscrete);
-  const auto gpu = std::make_shared<WatchedGpu>(model);
-  const Clips clips(1, kSmall, 500);
-  const Rig rig(clips.yaml(), plan_for(gpu, MemoryChoice::kAuto));
-  EXPECT_EQ(clips.wrong_frames(rig, 10), 0);
-  EXPECT_EQ(gpu->uploads + gpu->downloads, 0);
-  const Traffic::Turn other_camera(gpu->traffic());
-  EXPECT_EQ(clips.wrong_frames(rig, 10), 0);
-  EXPECT_GE(std::min<int>(gpu->uploads, gpu->downloads), 8);
-}
-
-// Frames come every `period_us`, to a bus that takes the given time for one by each route.
-// Returns the share of them that it staged.
-double share_staged(BusRoute& route, int64_t& now_ns, int period_us, int copies_us, int kernels_us,
-                    int64_t for_ns = 10 * kSecond) {
-  constexpr double kMostBacklog = 96;
-  double backlog = 0;
-  int frames = 0, staged = 0;
-  for (const int64_t end_ns = now_ns + for_ns; now_ns < end_ns; ++frames) {
-    const int service_us = route.staged() ? copies_us : kernels_us;
-    staged += route.staged();
-    now_ns += int64_t{1000} * (backlog >= 1 ? service_us : std::max(service_us, period_us));
-    backlog = std::clamp(backlog + 1.0 * service_us / period_us - 1, 0.0, kMostBacklog);
-    route.finished(now_ns, static_cast<int>(backlog));
-  }
-  return 1.0 * staged / frames;
-}
-
-TEST(BusyBus, AFullOneTakesTheRouteThatCarriesMore) {
-  int64_t now_ns = kSecond;
-  BusRoute quick_copies, slow_copies, misled;
-  EXPECT_EQ(share_staged(quick_copies, now_ns, 174, 160, 177), 1);
-  EXPECT_GT(share_staged(quick_copies, now_ns, 150, 160, 177), 0.85);
-  EXPECT_LT(share_staged(slow_copies, now_ns, 174, 200, 177), 0.15);
-  EXPECT_EQ(share_staged(slow_copies, now_ns, 190, 200, 177), 0) << "only kernels can keep up";
-  EXPECT_GT(share_staged(slow_copies, now_ns, 300, 200, 177), 0.95) << "either can";
-  share_staged(misled, now_ns, 174, 200, 400, kSecond);
-  EXPECT_LT(share_staged(misled, now_ns, 174, 200, 177), 0.3) << "after a bad first second";
-}
-
-// The share of frames that may spin, with this many 60 fps cameras.
-double share_that_spins(int cameras) {
-  Traffic traffic;
-  constexpr int64_t kWait = 300 * kMillisecond / 1000;
-  const int frames = cameras * 60 * 10;
-  int spun = 0;
-  for (int frame = 0; frame < frames; ++frame) {
-    const int64_t now = 10 * kSecond * frame / frames;
-    if (!traffic.may_spin(now)) continue;
-    traffic.spun(now, now + kWait);
-    ++spun;
-  }
-  EXPECT_LE(traffic.spun_ns(), 10 * kSecond / Traffic::kSpinShare);
-  return static_cast<double>(spun) / frames;
-}
-
-TEST(Spinning, AFewCamerasAlwaysMayAndManyHardlyEver) {
-  EXPECT_EQ(share_that_spins(4), 1);
-  EXPECT_LT(share_that_spins(8), 1);
-  EXPECT_LT(share_that_spins(96), 0.01);
-}
-
-TEST(Spinning, ASubscriberWatchesOnlyAroundTheNextFrame) {
-  SpinWindow window;
-  const auto see = [&](uint64_t epoch, uint64_t sequence, int64_t timestamp_ms) {
-    framecast_frame_info frame{};
-    frame.epoch = epoch;
-    frame.sequence = sequence;
-    frame.timestamp_ns = timestamp_ms * kMillisecond;
-    frame.published_ns = frame.timestamp_ns + kMillisecond;
-    window.saw(frame);
-    return std::pair(window.from_ns() / 1000, window.until_ns() / 1000);
+TEST(Lanes, AnOutputFollowsItsMeasuredCostToALaneAndBack) {
+  JetsonModel model(Board::kOrin);
+  SlowGpu gpu(model);
+  const Rig rig("backend: cuda\ncameras: {cam: {pattern: bars, size: 64x48, fps: 200}}", opener_of(gpu));
+  framecast::Subscriber subscriber = rig.subscribe("cam", {{"size", "32x24"}, {"mode", "ordered"}});
+  uint64_t last = next_frame(subscriber).driver_sequence();
+  const auto read_until = [&](bool on_lane) {
+    wait_for(
+        [&] {
+          const uint64_t sequence = next_frame(subscriber).driver_sequence();
+          EXPECT_GT(sequence, std::exchange(last, sequence));
+          return has_own_thread(rig, "~1") == on_lane;
+        },
+        "the output to move");
   };
-  EXPECT_EQ(see(7, 1, 100), std::pair(0L, 0L));
-  EXPECT_EQ(see(7, 2, 120), std::pair(140400L, 142500L));
-  EXPECT_EQ(see(7, 5, 180), std::pair(200400L, 202500L)) << "after two skipped frames";
-  EXPECT_EQ(see(7, 6, 182), std::pair(184500L, 185500L)) << "half the time at most";
-  EXPECT_EQ(see(8, 9, 200), std::pair(0L, 0L)) << "in a new epoch";
+  EXPECT_FALSE(has_own_thread(rig, "~1"));
+  const size_t used = rig.status().at("memory").at("used");
+  gpu.factor = 10000;
+  read_until(/*on_lane=*/true);
+  gpu.factor = 1;
+  read_until(/*on_lane=*/false);
+  wait_for([&] { return rig.status().at("memory").at("used") == used; }, "the lane to end");
 }
 
-TEST(Spinning, OnlyAnOrdinaryThreadDoesIt) {
-  for (const int policy :
-       {SCHED_OTHER, SCHED_BATCH}) {  // the second stands for any other, and needs no right
-    JetsonModel model(Board::kDiscrete);
-    const auto gpu = std::make_shared<WatchedGpu>(model);
-    std::async(std::launch::async, [&] {
-      const sched_param none{};
-      ASSERT_EQ(::sched_setscheduler(0, policy, &none), 0);
-      const Clips clips(1, kSmall, 500);
-      EXPECT_EQ(clips.wrong_frames(Rig(clips.yaml(), plan_for(gpu, MemoryChoice::kAuto)), 3), 0);
-    }).get();
-    EXPECT_EQ(gpu->traffic().spun_ns() > 0, policy == SCHED_OTHER);
-  }
-}
-
-TEST(Bands, GiveTheBytesOfOneThreadInEveryFormat) {
-  BandPool pool(3);
-  const auto check_all = [&](Size size) {
-    for (const FormatInfo& from : kFormats) {
-      for (const FormatInfo& to : kFormats) {
-        if (!from.input || from.model == ColourModel::kCompressed || !to.output) continue;
-        if (to.format == PixelFormat::kNv12 && size.height % 2 != 0) continue;
-        const ImageLayout in = make_layout(from.format, size), out = make_layout(to.format, size);
-        std::vector<uint8_t> input(in.bytes), alone(out.bytes), shared(out.bytes, 0xAA);
-        std::generate(input.begin(), input.end(), std::minstd_rand());
-        Job job{
-            const_view_of(in, input.data()), {Matrix::kBt709, Range::kLimited}, view_of(out, alone.data())};
-        cpu::convert(job);
-        job.output = view_of(out, shared.data());
-        pool.convert(job);
-        EXPECT_TRUE(shared == alone) << from.name << " to " << to.name << " at " << to_string(size);
-      }
-    }
-  };
-  // Two callers at once, as with two cameras.
-  const auto other = std::async(std::launch::async, check_all, Size{34, 193});
-  check_all({36, 258});
+TEST(Lanes, AConfiguredOutputKeepsTheCamerasThreadWhateverItCosts) {
+  JetsonModel model(Board::kOrin);
+  SlowGpu gpu(model);
+  gpu.factor = 10000;
+  const Rig rig("backend: cuda\ncameras: {cam: {pattern: bars, size: 64x48, fps: 200}}", opener_of(gpu));
+  framecast::Subscriber subscriber = rig.subscribe("cam");
+  for (int i = 0; i < 10; ++i) next_frame(subscriber);
+  EXPECT_FALSE(has_own_thread(rig, "rgba"));
 }
 
 }  // namespace

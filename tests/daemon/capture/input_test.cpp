@@ -1,72 +1,11 @@
 // What vivid cannot give: MJPEG, lost fields, and a grabber that forgets its settings.
-#include <cstdio>
-#include <cstdlib>
-
-// After <cstdio>.
-#include <jpeglib.h>
-
 #include "daemon/capture/source_opener.hpp"
+#include "daemon/prepare/preparer.hpp"
 #include "tests/daemon/capture/fixture.hpp"
+#include "tests/daemon/prepare/ramp.hpp"
 
 namespace fc::test {
 namespace {
-
-constexpr Size kJpegSize{70, 50};  // no whole number of blocks
-
-std::array<uint8_t, 3> ramp_at(int x, int y) {
-  return {static_cast<uint8_t>(2 * x + 2 * y), static_cast<uint8_t>(60 + x), static_cast<uint8_t>(200 - y)};
-}
-
-// The factors are luma's. Only libjpeg's own Huffman tables, which are the standard's, may be left out.
-std::string encode_ramp(int across, int down, bool own_tables = false, Size size = kJpegSize) {
-  jpeg_compress_struct info{};
-  jpeg_error_mgr errors{};
-  info.err = jpeg_std_error(&errors);
-  jpeg_create_compress(&info);
-  unsigned char* bytes = nullptr;
-  unsigned long length = 0;
-  jpeg_mem_dest(&info, &bytes, &length);
-  info.image_width = size.width;
-  info.image_height = size.height;
-  info.input_components = 3;
-  info.in_color_space = JCS_YCbCr;
-  jpeg_set_defaults(&info);
-  jpeg_set_quality(&info, 98, TRUE);
-  info.optimize_coding = own_tables ? TRUE : FALSE;
-  info.comp_info[0].h_samp_factor = across;
-  info.comp_info[0].v_samp_factor = down;
-  jpeg_start_compress(&info, TRUE);
-  for (int y = 0; y < size.height; ++y) {
-    std::vector<uint8_t> row;
-    for (int x = 0; x < size.width; ++x) {
-      for (const uint8_t sample : ramp_at(x, y)) row.push_back(sample);
-    }
-    JSAMPROW rows = row.data();
-    jpeg_write_scanlines(&info, &rows, 1);
-  }
-  jpeg_finish_compress(&info);
-  jpeg_destroy_compress(&info);
-  std::string jpeg(reinterpret_cast<char*>(bytes), length);
-  std::free(bytes);
-  if (!own_tables) {
-    const size_t tables = jpeg.find("\xFF\xC4");
-    jpeg.erase(tables, jpeg.find("\xFF\xDA") - tables);
-  }
-  return jpeg;
-}
-
-int ramp_error(const ConstImage& i422) {
-  int worst = 0;
-  for (int y = 0; y < i422.size.height; ++y) {
-    for (int x = 0; x < i422.size.width; ++x) {
-      for (int c = 0; c < 3; ++c) {
-        const int sample = i422.plane[c][y * i422.stride[c] + (c == 0 ? x : x / 2)];
-        worst = std::max(worst, std::abs(sample - ramp_at(x, y)[c]));
-      }
-    }
-  }
-  return worst;
-}
 
 Shot shot_of(std::string bytes) {
   Shot shot;
@@ -86,11 +25,14 @@ Shot field_shot(uint32_t field, uint32_t index, uint8_t luma, int64_t start_ns =
 // A source with no camera loop around it.
 class Input : public FakeCapture {
  protected:
-  const SourceMode& open(const std::string& keys = "", const BufferLender& lender = nullptr) {
+  const SourceMode& open(const std::string& keys = "") {
+    preparer.reset();
     source.reset();
     config = parse_config("cameras: {cam: {device: /dev/video0, " + keys + "}}", "test.yaml").cameras[0];
     source = opener.emplace(config, video, drops).open();
-    source->start(lender);
+    source->start(nullptr);
+    spares.emplace(plan, source->mode().layout, /*for_device=*/false).grow_to(1);
+    preparer.emplace(source->mode(), *spares);
     return source->mode();
   }
   std::string refusal(const std::string& keys) {
@@ -104,13 +46,21 @@ class Input : public FakeCapture {
   void offer(const std::vector<FakeMode>& modes) {
     camera->change([&](FakeState& state) { state.modes = modes; });
   }
-  Captured take(const std::vector<Shot>& shots) {
+  // Captures these, and loads the frame that comes of them.
+  Preparer& take(const std::vector<Shot>& shots) {
+    // As the camera's loop does. The stop makes the source requeue its buffers, and then return.
+    preparer->unload();
+    stop.set();
+    EXPECT_FALSE(source->next(stop));
+    stop.clear();
     camera->push(shots);
-    return source->next(stop).value();
+    preparer->load(source->next(stop).value());
+    return *preparer;
   }
+  static size_t jpeg_size(const Preparer& taken) { return jpeg_length_of(taken.captured().frame.picture()); }
   uint64_t count(Drop cause) const { return drops[static_cast<size_t>(cause)]; }
-  static std::vector<int> first_lumas(const Captured& captured) {
-    const ConstImage& image = captured.picture.host;
+  static std::vector<int> first_lumas(Preparer& taken) {
+    const ConstImage& image = taken.picture()->picture().host;
     return {image.plane[0][1], image.plane[0][image.stride[0] + 1]};
   }
 
@@ -119,27 +69,28 @@ class Input : public FakeCapture {
   Event stop;
   std::optional<SourceOpener> opener;
   std::unique_ptr<Source> source;
+  const MemoryPlan plan{};
+  std::optional<FramePool> spares;
+  std::optional<Preparer> preparer;
 };
 
-TEST_F(Input, WebcamJpegsDecodeIntoTheOneLentBuffer) {
+TEST_F(Input, WebcamJpegsDecodeIntoTheOneSpareBuffer) {
   for (const uint32_t code : {V4L2_PIX_FMT_MJPEG, V4L2_PIX_FMT_JPEG}) {
     offer({{code, kJpegSize}});
-    std::vector<HostBuffer> lent;
-    const SourceMode& mode =
-        open("", [&](size_t bytes) { return lent.emplace_back(MemoryPlan().capture_buffer(bytes)); });
+    const SourceMode& mode = open();
     EXPECT_EQ(mode.colour.colour, (Colour{Matrix::kBt601, Range::kFull}));
-    ASSERT_EQ(lent.size(), 1);
+    uint8_t* const spare = spares->take().value().image().plane[0];
     std::string padded_within = encode_ramp(2, 1);
     padded_within.insert(padded_within.size() - 2, 40, '\0');
     // A frame without tables must not inherit those of the frame before it.
     for (const std::string& jpeg :
          {encode_ramp(2, 1, true), encode_ramp(2, 1), encode_ramp(2, 2), encode_ramp(1, 1), padded_within}) {
-      std::fill_n(lent[0].host.get(), mode.layout.bytes, 0);
-      Captured captured = take({shot_of(jpeg + std::string(99, '\0'))});
-      EXPECT_EQ(captured.jpeg_size, jpeg.size());
-      ASSERT_TRUE(source->decode(captured));
-      EXPECT_EQ(captured.picture.host.plane[0], lent[0].host.get());
-      EXPECT_LE(ramp_error(captured.picture.host), 3);
+      std::fill_n(spare, mode.layout.bytes, 0);
+      Preparer& taken = take({shot_of(jpeg + std::string(99, '\0'))});
+      EXPECT_EQ(jpeg_size(taken), jpeg.size());
+      ASSERT_TRUE(taken.picture());
+      EXPECT_EQ(taken.picture()->picture().host.plane[0], spare);
+      EXPECT_LE(ramp_error(taken.picture()->picture().host), 3);
     }
   }
 }
@@ -150,16 +101,16 @@ TEST_F(Input, ABrokenJpegGivesNoPicture) {
   const std::string good = encode_ramp(2, 1), half = good.substr(0, good.size() * 3 / 4);
   uint64_t broken = 0;
   for (const std::string& jpeg : {half, half + good, good.substr(1), std::string("\xFF\xD8\xFF\xD9")}) {
-    EXPECT_EQ(take({shot_of(good), shot_of(jpeg)}).jpeg_size, good.size());
+    EXPECT_EQ(jpeg_size(take({shot_of(good), shot_of(jpeg)})), good.size());
     EXPECT_EQ(count(Drop::kCorrupt), ++broken);
   }
   const std::string overlong = good.substr(0, good.size() - 2) + std::string(40, 'x') + "\xFF\xD9";
   for (const std::string& jpeg : {half + "\xFF\xD9", overlong, encode_ramp(2, 1, false, {80, 50})}) {
-    Captured captured = take({shot_of(jpeg)});
-    EXPECT_FALSE(source->decode(captured));
+    EXPECT_FALSE(take({shot_of(jpeg)}).picture());
+    EXPECT_FALSE(take({shot_of(jpeg)}).sound());
   }
-  Captured captured = take({shot_of(good)});
-  EXPECT_TRUE(source->decode(captured));
+  EXPECT_TRUE(take({shot_of(good)}).picture());
+  EXPECT_TRUE(take({shot_of(good)}).sound());
 }
 
 TEST_F(Input, MjpegIsChosenOnlyWhereNothingElseReachesTheSizeAndRate) {
@@ -213,9 +164,9 @@ TEST_F(Input, AFieldIsNeverPairedWithTheWrongPartner) {
     return field_shot(index % 2 == 0 ? V4L2_FIELD_TOP : V4L2_FIELD_BOTTOM, index, 100 + index);
   };
   // Fields 1 and 2 are lost, so a top and a bottom field still follow one another.
-  const Captured captured = take({field(0), field(3), field(4), field(5)});
-  EXPECT_EQ(first_lumas(captured), (std::vector{104, 105}));
-  EXPECT_EQ(captured.driver_timestamp_ns, field(4).stamp_ns);
+  Preparer& taken = take({field(0), field(3), field(4), field(5)});
+  EXPECT_EQ(first_lumas(taken), (std::vector{104, 105}));
+  EXPECT_EQ(taken.captured().stamp.driver_timestamp_ns, field(4).stamp_ns);
   EXPECT_EQ(count(Drop::kField), 2);
 
   // The newest whole frame wins, and the field after it waits.

@@ -31,7 +31,7 @@ TEST(DaemonOnGpu, ALaneGivesTheCpusBytes) {
     const Clips clips(1, kSmall, 1000);
     const Rig rig(clips.yaml("backend: " + backend + "\nmemory: pinned\n"), open_cuda_gpu);
     framecast::Subscriber subscriber =
-        rig.subscribe(Clips::name(0), {{"size", "1400x1320"}, {"rotate", "90"}});
+        rig.subscribe(Clips::name(0), {{"size", "2800x2640"}, {"rotate", "90"}});
     for (;;) {
       const framecast::Frame frame = next_frame(subscriber);
       if (frame.driver_sequence() % (kCaptureBuffers - 1) != 0) continue;

@@ -58,6 +58,7 @@ class ModelStream {
   }
 
   bool unsynchronised = false;  // under the model's lock
+  int64_t clock_ns = 0;         // for the thread that queues its work
 
  private:
   void change(const std::function<void()>& edit) {
@@ -108,6 +109,10 @@ struct Block {
   Attachment created, settled;
   std::vector<Attachment> queued;  // not yet synchronised
 };
+
+int64_t time_to_write(const Image& image) { return kModelNsPerPixel * image.size.width * image.size.height; }
+
+int64_t& reading_of(const Gpu::Stopwatch& stopwatch) { return *static_cast<int64_t*>(stopwatch.get()); }
 
 bool lies_in(const uint8_t* address, const uint8_t* base, size_t bytes) {
   return address >= base && address < base + bytes;
@@ -355,6 +360,7 @@ void JetsonModel::copy(const Stream& stream, const ConstImage& from, const Image
   const bool reachable = state_->translate(queue, translated);
   queue->unsynchronised = true;
   state_->protect_all();
+  queue->clock_ns += time_to_write(to);
   if (reachable) queue->post([translated] { copy_image(translated.input, translated.output); });
 }
 
@@ -365,8 +371,21 @@ void JetsonModel::launch(const Stream& stream, const Job& job) {
   const bool reachable = state_->translate(queue, translated);
   queue->unsynchronised = true;
   state_->protect_all();
+  queue->clock_ns += time_to_write(job.output);
   if (reachable) queue->post([translated] { cpu::convert(translated); });
 }
+
+Gpu::Stopwatch JetsonModel::create_stopwatch() { return std::make_shared<int64_t>(0); }
+
+void JetsonModel::start(const Stream& stream, const Stopwatch& stopwatch) {
+  reading_of(stopwatch) = -static_cast<ModelStream*>(stream.get())->clock_ns;
+}
+
+void JetsonModel::stop(const Stream& stream, const Stopwatch& stopwatch) {
+  reading_of(stopwatch) += static_cast<ModelStream*>(stream.get())->clock_ns;
+}
+
+int64_t JetsonModel::elapsed_ns(const Stopwatch& stopwatch) { return reading_of(stopwatch); }
 
 void JetsonModel::synchronize(const Stream& stream) {
   state_->synchronize(static_cast<ModelStream*>(stream.get()));

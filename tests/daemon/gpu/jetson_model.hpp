@@ -20,6 +20,9 @@ enum class Board { kNano, kTx2, kXavier, kOrin, kThor, kDiscrete };
 constexpr Board kBoards[] = {Board::kNano, Board::kTx2,  Board::kXavier,
                              Board::kOrin, Board::kThor, Board::kDiscrete};
 
+// How long the model's GPU takes to write a pixel.
+constexpr int64_t kModelNsPerPixel = 1;
+
 const char* name_of(Board board);  // Nano, TX2, Xavier, Orin, Thor, Discrete
 GpuInfo attributes_of(Board board);
 
@@ -44,6 +47,10 @@ class ForwardingGpu : public Gpu {
     inner_.copy(stream, from, to);
   }
   void launch(const Stream& stream, const Job& job) override { inner_.launch(stream, job); }
+  Stopwatch create_stopwatch() override { return inner_.create_stopwatch(); }
+  void start(const Stream& stream, const Stopwatch& stopwatch) override { inner_.start(stream, stopwatch); }
+  void stop(const Stream& stream, const Stopwatch& stopwatch) override { inner_.stop(stream, stopwatch); }
+  int64_t elapsed_ns(const Stopwatch& stopwatch) override { return inner_.elapsed_ns(stopwatch); }
   bool finished(const Stream& stream) override { return inner_.finished(stream); }
   void synchronize(const Stream& stream) override { inner_.synchronize(stream); }
 
@@ -74,6 +81,11 @@ class JetsonModel final : public Gpu {
   void attach(const Stream& stream, uint8_t* managed, Owner owner) override;
   void copy(const Stream& stream, const ConstImage& from, const Image& to) override;
   void launch(const Stream& stream, const Job& job) override;
+  // The model's time depends only on the pixels written, so that no test depends on this machine's speed.
+  Stopwatch create_stopwatch() override;
+  void start(const Stream& stream, const Stopwatch& stopwatch) override;
+  void stop(const Stream& stream, const Stopwatch& stopwatch) override;
+  int64_t elapsed_ns(const Stopwatch& stopwatch) override;
   // Never, so that only synchronize() can make a test pass.
   bool finished(const Stream& /*stream*/) override { return false; }
   void synchronize(const Stream& stream) override;

@@ -62,12 +62,14 @@ void convert_frames(Gpu& gpu, int cameras, int frames, MemoryKind kind = MemoryK
       const std::vector<uint8_t> captured(kInput.bytes);
       FrameBuffer frame(kOutput.bytes);
       PrivateRing results(plan, kind, kOutput.bytes);
-      Converter converter(plan, kInput, {});
+      const auto converter = make_converter(plan, Feed({}, {{kInput}}), {});
       const OutputSpec spec;
       const OutputShape shape = shape_output(spec, {kInput});
+      const Frame picture = PictureBuffer::make()->seal({const_view_of(kInput, captured.data())}, false);
       for (int i = 0; i < frames; ++i) {
-        converter.load({const_view_of(kInput, captured.data())});
-        converter.convert({{&spec, &shape, &frame, &results.next()}});
+        Batch batch{{{&spec, &shape, &frame, &results.next()}}};
+        converter->load(picture);
+        converter->run(batch);
       }
     });
   }

@@ -95,7 +95,8 @@ TEST(Budget, ACameraChecksItsPromiseAgainWhenItTakesIt) {
   MemoryBudget budget(100 * kMib, [&] { return free.load(); });
   Publisher publisher(dir.path());
   Poison poison;
-  Camera camera({plan, budget, publisher, linux_video(), poison},
+  const Event wants_sweep;
+  Camera camera({plan, budget, publisher, poison}, linux_video(), wants_sweep,
                 parse_config(two_cameras("1G"), "/tmp/test.yaml").cameras.front());
   camera.reserve();
   EXPECT_THAT(refusal_of([&] { budget.check(1, "more", "size"); }), HasSubstr("promised 5.0 MiB"));

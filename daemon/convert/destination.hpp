@@ -1,0 +1,54 @@
+// Where the conversions of one output go under a memory plan.
+#pragma once
+
+#include "daemon/convert/private_ring.hpp"
+#include "ipc/ring/writer.hpp"
+
+namespace fc {
+
+// Where an output's slots are.
+enum class Residence { kHost, kCard };
+
+// One result to make of a picture.
+struct Target {
+  const OutputSpec* spec;
+  const OutputShape* shape;
+  FrameBuffer* buffer;
+  const HostBuffer* private_slot = nullptr;  // where the GPU writes, if not to `buffer`
+  uint8_t* on_card = nullptr;                // room for it in a discrete GPU's own memory
+  bool timed = false;                        // whether anyone wants to know `took_ns`
+  int64_t took_ns = 0;                       // what it added to the time of the thread that made it
+};
+
+// It holds the private ring and the room on the card, and makes frame buffers that the back end can write. So
+// its users need not know the plan.
+class Destination {
+ public:
+  // What it and `slots` frame buffers take from the memory budget.
+  static size_t bytes_for(const MemoryPlan& plan, Residence residence, const ImageLayout& layout,
+                          size_t slots);
+
+  // `label` names the output in messages. `may_stage`: its frames may be converted on the card and then
+  // downloaded. Throws a failure to allocate.
+  Destination(const MemoryPlan& plan, Residence residence, const OutputSpec& spec, const OutputShape& shape,
+              std::string label, bool may_stage);
+
+  const OutputShape& shape() const { return shape_; }
+  // One of a ring of `slots`. Throws OverBudget if the card is full, or another failure to allocate.
+  std::shared_ptr<FrameBuffer> make_buffer(size_t slots) const;
+  // For one thread at a time. `buffer` comes from make_buffer().
+  Target aim_at(FrameBuffer& buffer);
+
+ private:
+  void make_room_on_card();
+
+  const MemoryPlan& plan_;
+  const Residence residence_;
+  const OutputSpec spec_;
+  const OutputShape shape_;
+  const std::string label_;
+  std::optional<PrivateRing> private_ring_;
+  Gpu::Memory on_card_;
+};
+
+}  // namespace fc

@@ -1,0 +1,154 @@
+#include "daemon/convert/gpu_converter.hpp"
+
+#include <cstring>
+
+namespace fc {
+namespace {
+
+uint8_t* gpu_address(const Target& target) {
+  return target.private_slot ? target.private_slot->device : target.buffer->device_view.get();
+}
+
+}  // namespace
+
+GpuConverter::GpuConverter(const MemoryPlan& plan, const Feed& feed, Terms terms)
+    : Converter(feed),
+      gpu_(*plan.gpu),
+      layout_(feed.mode.layout),
+      keeps_previous_(feed.keeps_previous()),
+      may_stage_(!terms.gives_way),
+      wait_(gpu_, terms.may_spin) {
+  if (keeps_previous_ || !terms.direct) input_ring_.emplace(plan, plan.input, layout_.bytes);
+  if (plan.crosses_a_bus()) {
+    current_.on_card = gpu_.allocate_on_card(layout_.bytes);
+    if (keeps_previous_) previous_.on_card = gpu_.allocate_on_card(layout_.bytes);
+  }
+  steps_.reserve(kMaxOutputsPerCamera);
+  while (stopwatches_.size() < kMaxOutputsPerCamera) stopwatches_.push_back(gpu_.create_stopwatch());
+  stream_ = gpu_.create_stream(terms.gives_way ? Gpu::Priority::kLow : Gpu::Priority::kHigh);
+}
+
+void GpuConverter::take(const Frame& frame) {
+  host_picture_ = frame.picture().host;
+  if (keeps_previous_) std::swap(current_, previous_);
+  current_.uploaded = false;
+  if (!input_ring_) {
+    current_.image = frame.picture().device.value();
+    return;
+  }
+  // A raw output does not read the input ring, so the copy waits until something does.
+  copy_pending_ = true;
+  if (keeps_previous_) fill_input_ring();
+}
+
+void GpuConverter::fill_input_ring() {
+  if (!copy_pending_) return;
+  copy_pending_ = false;
+  current_.slot = &input_ring_->next();
+  copy_image(host_picture_, view_of(layout_, current_.slot->host.get()));
+  current_.image = const_view_of(layout_, current_.slot->device);
+}
+
+void GpuConverter::run(Batch& batch) {
+  steps_.clear();
+  for (Target& target : batch.conversions) steps_.push_back({&target, /*converts=*/true});
+  if (input_ring_) {
+    copy_on_cpu(host_picture_, batch.copies);
+  } else {
+    // The picture is in pinned memory, which the CPU may only be able to read uncached.
+    for (Target& target : batch.copies) steps_.push_back({&target, /*converts=*/false});
+  }
+  if (steps_.empty()) return;
+  fill_input_ring();
+  try {
+    run_steps(batch.shown_field);
+  } catch (const GpuError& error) {
+    // Earlier launches may still be using buffers that are about to be given back.
+    if (!error.sticky()) gpu_.synchronize(stream_);
+    throw;
+  }
+  for (size_t index = 0; index < steps_.size(); ++index) collect(index);
+}
+
+// Before Thor, a Jetson's CPU faults on managed memory that a busy stream could reach. So each slot belongs
+// to the host except while this converter's own kernels run, and no camera can fault on account of another.
+void GpuConverter::run_steps(int shown_field) {
+  std::optional<Traffic::Turn> turn(std::in_place, gpu_.traffic());
+  const bool any_managed = attach_managed(Gpu::Owner::kStream);
+  // On a busy bus the copy engines serve frames in turn, where kernels that share it would all finish late.
+  const bool staged = may_stage_ && turn->found_bus_busy();
+  const bool is_lone_copy = steps_.size() == 1 && !steps_.front().converts;
+  if (!is_lone_copy && (staged || !reads_once_in_order(shown_field))) {
+    upload(current_);
+    upload(previous_);
+  }
+  for (size_t index = 0; index < steps_.size(); ++index) {
+    const bool timed = steps_[index].target->timed;
+    if (timed) gpu_.start(stream_, stopwatches_[index]);
+    queue(steps_[index], staged, shown_field);
+    if (timed) gpu_.stop(stream_, stopwatches_[index]);
+  }
+  wait_.synchronize(stream_);
+  turn.reset();
+  if (!any_managed) return;
+  // Queued behind a running kernel, this attach would need a driver callback, which adds jitter.
+  attach_managed(Gpu::Owner::kHost);
+  gpu_.synchronize(stream_);
+}
+
+Job GpuConverter::job_for(const Target& target, uint8_t* output, int shown_field) const {
+  return make_job(target, current_.image, previous_.image, output, shown_field);
+}
+
+// Such work is quickest straight across an idle bus. Anything else would cross it many times.
+bool GpuConverter::reads_once_in_order(int shown_field) const {
+  const Target& first = *steps_.front().target;
+  return steps_.size() == 1 && is_plain(job_for(first, gpu_address(first), shown_field));
+}
+
+void GpuConverter::upload(Input& input) {
+  if (!input.on_card || !input.image.plane[0] || input.uploaded) return;
+  gpu_.copy(stream_, input.image, view_of(layout_, input.on_card.get()));
+  input.image = const_view_of(layout_, input.on_card.get());
+  input.uploaded = true;
+}
+
+void GpuConverter::queue(const Step& step, bool staged, int shown_field) {
+  const Target& target = *step.target;
+  const ImageLayout& layout = target.shape->layout;
+  uint8_t* output = gpu_address(target);
+  if (!step.converts) {
+    gpu_.copy(stream_, current_.image, view_of(layout, output));
+  } else if (staged && target.on_card) {
+    gpu_.launch(stream_, job_for(target, target.on_card, shown_field));
+    gpu_.copy(stream_, const_view_of(layout, target.on_card), view_of(layout, output));
+  } else {
+    gpu_.launch(stream_, job_for(target, output, shown_field));
+  }
+}
+
+// Returns whether there was any.
+bool GpuConverter::attach_managed(Gpu::Owner owner) {
+  bool any = false;
+  const auto attach = [&](const HostBuffer* buffer) {
+    if (!buffer || !buffer->managed) return;
+    gpu_.attach(stream_, buffer->device, owner);
+    any = true;
+  };
+  attach(current_.slot);
+  attach(previous_.slot);
+  for (const Step& step : steps_) attach(step.target->private_slot);
+  return any;
+}
+
+// Takes a finished step's time, and its result if that is in a private slot.
+void GpuConverter::collect(size_t index) {
+  Target& target = *steps_[index].target;
+  if (target.timed) target.took_ns += gpu_.elapsed_ns(stopwatches_[index]);
+  if (!target.private_slot) return;
+  charge_to(target, [&] {
+    std::memcpy(target.buffer->memory.data(), target.private_slot->host.get(), target.shape->layout.bytes);
+  });
+}
+
+}  // namespace fc

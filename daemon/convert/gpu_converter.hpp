@@ -1,0 +1,53 @@
+// The CUDA back end, under any memory plan.
+#pragma once
+
+#include "daemon/convert/converter.hpp"
+#include "daemon/convert/gpu_wait.hpp"
+
+namespace fc {
+
+class GpuConverter final : public Converter {
+ public:
+  GpuConverter(const MemoryPlan& plan, const Feed& feed, Terms terms);
+
+  bool likes_batches() const override { return true; }
+  void run(Batch& batch) override;
+
+ private:
+  // A picture, where the GPU can read it.
+  struct Input {
+    ConstImage image{};
+    const HostBuffer* slot = nullptr;  // of the input ring, if it was copied there
+    Gpu::Memory on_card;               // room for it in a discrete GPU's own memory
+    bool uploaded = false;
+  };
+  // The GPU's part in making one target.
+  struct Step {
+    Target* target;
+    bool converts;  // or else it copies
+  };
+
+  void take(const Frame& frame) override;
+  void fill_input_ring();
+  void run_steps(int shown_field);
+  Job job_for(const Target& target, uint8_t* output, int shown_field) const;
+  bool reads_once_in_order(int shown_field) const;
+  void upload(Input& input);
+  void queue(const Step& step, bool staged, int shown_field);
+  bool attach_managed(Gpu::Owner owner);
+  void collect(size_t index);
+
+  Gpu& gpu_;
+  const ImageLayout layout_;
+  const bool keeps_previous_, may_stage_;
+  GpuWait wait_;
+  std::optional<PrivateRing> input_ring_;
+  ConstImage host_picture_{};
+  bool copy_pending_ = false;  // of host_picture_, to the input ring
+  Input current_, previous_;   // the second only for adaptive deinterlacing
+  std::vector<Step> steps_;
+  std::vector<Gpu::Stopwatch> stopwatches_;  // one for each step
+  Gpu::Stream stream_;                       // last: it is drained before the memory is freed
+};
+
+}  // namespace fc

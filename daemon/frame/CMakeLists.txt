@@ -1,0 +1,1 @@
+target_sources(fc_daemon PRIVATE feed.cpp frame.cpp jpeg.cpp mode.cpp pool.cpp)

@@ -1,0 +1,58 @@
+#include "daemon/output/description.hpp"
+
+#include <algorithm>
+
+#include "ipc/ring/description.hpp"
+
+namespace fc {
+namespace {
+
+// Whether the rows of the result are still those of two fields, and which is the earlier.
+uint8_t fields_of(const Feed& feed, const Target& target) {
+  const auto& [source, orientation, placed] = target.shape->geometry;
+  const bool woven = is_raw(*target.spec) || feed.deinterlace == Deinterlace::kWeave;
+  const bool keeps_rows = source.height == placed.height && !orientation.transpose && !orientation.mirror_y;
+  if (feed.mode.fields == FieldOrder::kProgressive || !woven || !keeps_rows) return FRAMECAST_FIELD_NONE;
+  const bool swapped = (source.y + placed.y) % 2 != 0;
+  const bool top_first = (feed.mode.fields == FieldOrder::kTopFirst) != swapped;
+  return top_first ? FRAMECAST_FIELD_INTERLACED_TB : FRAMECAST_FIELD_INTERLACED_BT;
+}
+
+Colour colour_of(const SourceMode& mode, const OutputSpec& spec) {
+  Colour colour = mode.colour.colour;
+  if (spec.format == PixelFormat::kNv12) colour = nv12_colour(mode.layout.format, colour);
+  if (spec.format == PixelFormat::kGray) colour.range = Range::kFull;
+  return colour;
+}
+
+}  // namespace
+
+framecast_frame_info describe_frame(const Feed& feed, const Target& target, const Stamp& stamp,
+                                    size_t jpeg_length) {
+  const OutputShape& shape = *target.shape;
+  framecast_frame_info info{sizeof info};
+  describe_layout(shape.layout, jpeg_length, info);
+  info.pixel_aspect = shape.pixel_aspect;
+  std::copy(shape.to_camera.begin(), shape.to_camera.end(), info.to_camera);
+
+  const Colour colour = colour_of(feed.mode, *target.spec);
+  info.matrix = static_cast<uint8_t>(colour.matrix);
+  info.range = static_cast<uint8_t>(colour.range);
+  info.matrix_origin = feed.mode.colour.matrix_origin;
+  info.range_origin = feed.mode.colour.range_origin;
+  info.field = fields_of(feed, target);
+
+  if (const std::optional<Rate> fps = feed.rate_of(*target.spec)) {
+    info.fps_numerator = fps->frames;
+    info.fps_denominator = fps->seconds;
+  }
+  info.timestamp_source = stamp.timestamp_source;
+  info.timestamp_ns = stamp.timestamp_ns;
+  info.realtime_ns = stamp.timestamp_ns + (now_ns(CLOCK_REALTIME) - now_ns());
+  info.dequeued_ns = stamp.dequeued_ns;
+  info.driver_timestamp_ns = stamp.driver_timestamp_ns;
+  info.driver_sequence = stamp.driver_sequence;
+  return info;
+}
+
+}  // namespace fc

@@ -1,0 +1,38 @@
+#include "daemon/convert/band_pool.hpp"
+
+#include <gtest/gtest.h>
+
+#include <future>
+#include <random>
+
+#include "kernels/cpu/convert.hpp"
+
+namespace fc::test {
+namespace {
+
+TEST(Bands, GiveTheBytesOfOneThreadInEveryFormat) {
+  BandPool pool(3);
+  const auto check_all = [&](Size size) {
+    for (const FormatInfo& from : kFormats) {
+      for (const FormatInfo& to : kFormats) {
+        if (!from.input || from.model == ColourModel::kCompressed || !to.output) continue;
+        if (to.format == PixelFormat::kNv12 && size.height % 2 != 0) continue;
+        const ImageLayout in = make_layout(from.format, size), out = make_layout(to.format, size);
+        std::vector<uint8_t> input(in.bytes), alone(out.bytes), shared(out.bytes, 0xAA);
+        std::generate(input.begin(), input.end(), std::minstd_rand());
+        Job job{
+            const_view_of(in, input.data()), {Matrix::kBt709, Range::kLimited}, view_of(out, alone.data())};
+        cpu::convert(job);
+        job.output = view_of(out, shared.data());
+        pool.convert(job);
+        EXPECT_TRUE(shared == alone) << from.name << " to " << to.name << " at " << to_string(size);
+      }
+    }
+  };
+  // Two callers at once, as with two cameras.
+  const auto other = std::async(std::launch::async, check_all, Size{34, 193});
+  check_all({36, 258});
+}
+
+}  // namespace
+}  // namespace fc::test
