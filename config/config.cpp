@@ -70,8 +70,9 @@ std::string source_path(const CameraDraft& camera, const fs::path& folder) {
   if (text.find("://") != std::string::npos)
     camera.source->fail(quote(text) + " is a URL; write a local path");
   const std::string number = text.substr(text.rfind("video", 0) == 0 ? 5 : 0);
-  if (camera.kind == SourceKind::kDevice && !number.empty() && number.size() <= 3 &&
-      number.find_first_not_of("0123456789") == std::string::npos) {
+  const bool all_digits = number.find_first_not_of("0123456789") == std::string::npos;
+  const bool is_device_number = all_digits && !number.empty() && number.size() <= 3;
+  if (camera.kind == SourceKind::kDevice && is_device_number) {
     camera.source->fail(quote(text) + " is not a device's path; write /dev/video" + number);
   }
   fs::path path;
@@ -108,8 +109,8 @@ void check_stride(const CameraDraft& camera, const Field& stride) {
 void check_combinations(const CameraDraft& camera, const std::vector<Field>& fields) {
   for (const Field& field : fields) {
     if (field.name == "stride") check_stride(camera, field);
-    if ((field.name == "input" || field.name == "standard" || field.name == "controls") &&
-        !is_device(camera)) {
+    const bool needs_device = field.name == "input" || field.name == "standard" || field.name == "controls";
+    if (needs_device && !is_device(camera)) {
       field.fail("applies to a device, not to a " + camera.source->name + "; remove the key");
     }
     if (field.name == "phase" && is_device(camera))

@@ -201,11 +201,13 @@ void refuse_runaway_brackets(const std::string& text) {
   char previous = '\n';
   for (const char c : text) {
     if (c == '\n') ++line;
-    in_comment = c != '\n' && (in_comment || (c == '#' && (previous == ' ' || previous == '\n')));
+    const bool starts_comment = c == '#' && (previous == ' ' || previous == '\n');
+    in_comment = c != '\n' && (in_comment || starts_comment);
     previous = c;
     if (in_comment) continue;
     if ((c == ']' || c == '}') && depth > 0) --depth;
-    if ((c == '[' || c == '{') && ++depth > kMaxConfigDepth + kSlack) throw Fault({line}, too_deep());
+    if (c == '[' || c == '{') ++depth;
+    if (depth > kMaxConfigDepth + kSlack) throw Fault({line}, too_deep());
   }
 }
 
@@ -219,10 +221,10 @@ void refuse_runaway_brackets(const std::string& text) {
   if (is(message::END_OF_MAP_FLOW) || is(message::END_OF_SEQ_FLOW)) {
     throw Fault(builder.place(builder.last_line()), "a bracket is not closed, or a comma is missing; add it");
   }
-  const char* remedy = is(message::UNKNOWN_ANCHOR)   ? "define it with &NAME above this line"
-                       : is(message::INVALID_ESCAPE) ? "put text with backslashes in single quotes"
-                       : is(message::UNKNOWN_TOKEN)  ? "put the value in quotes"
-                                                     : kLayoutRemedy;
+  const char* remedy = kLayoutRemedy;
+  if (is(message::UNKNOWN_ANCHOR)) remedy = "define it with &NAME above this line";
+  if (is(message::INVALID_ESCAPE)) remedy = "put text with backslashes in single quotes";
+  if (is(message::UNKNOWN_TOKEN)) remedy = "put the value in quotes";
   const int line = error.mark.is_null() ? builder.last_line() : error.mark.line + 1;
   throw Fault(builder.place(line),
               "is not valid YAML (" + printable(error.msg.substr(0, 200)) + "); " + remedy);

@@ -37,7 +37,8 @@ size_t edit_distance(const std::string& a, const std::string& b) {
       if (i == 0 || j == 0) continue;
       best = std::min(
           {cost[i - 1][j] + 1, cost[i][j - 1] + 1, cost[i - 1][j - 1] + (a[i - 1] == b[j - 1] ? 0 : 1)});
-      if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1]) {
+      const bool swapped = i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1];
+      if (swapped) {
         best = std::min(best, cost[i - 2][j - 2] + 1);
       }
     }
@@ -112,7 +113,11 @@ class Cursor {
   }
 
   // Takes an opening bracket, if there is one, and gives what must close it.
-  std::string_view open_list() { return take("[") ? "]" : take("(") ? ")" : ""; }
+  std::string_view open_list() {
+    if (take("[")) return "]";
+    if (take("(")) return ")";
+    return "";
+  }
 
  private:
   int take_sign() {
@@ -145,17 +150,27 @@ bool is_bayer(std::string_view text) {
   return name.size() == 4 && name[0] == 'p' && name[2] == name[3] && name.find_first_of("rgb") == 1;
 }
 
+// Gives the unit in seconds, which is also what a bare number means.
+double take_time_unit(Cursor& cursor) {
+  if (cursor.take("ms")) return 0.001;
+  if (cursor.take("min")) return 60;
+  cursor.take("s");
+  return 1;
+}
+
 // Empty if `text` is not a list of numbers.
 std::vector<double> numbers_in(std::string_view text) {
   Cursor cursor(text);
   const std::string_view close = cursor.open_list();
   std::vector<double> numbers;
   while (!cursor.done()) {
-    if (!close.empty() && cursor.take(close)) return cursor.done() ? numbers : std::vector<double>();
+    const bool closed = !close.empty() && cursor.take(close);
+    if (closed) return cursor.done() ? numbers : std::vector<double>();
     const auto number = cursor.number();
     if (!number) return {};
     numbers.push_back(*number);
-    if (!cursor.take(",") && !cursor.at_break()) return {};
+    const bool separated = cursor.take(",") || cursor.at_break();
+    if (!separated) return {};
   }
   return close.empty() ? numbers : std::vector<double>();
 }
@@ -223,7 +238,9 @@ Size parse_size(std::string_view text) {
   const auto width = cursor.integer();
   const bool by = cursor.take("x") || cursor.take("\u00d7") || cursor.take("*") || cursor.take(",");
   const auto height = cursor.integer();
-  if (!width || !by || !height || !cursor.take(close) || !cursor.done()) {
+  const bool closed = cursor.take(close);
+  const bool well_formed = width && by && height && closed && cursor.done();
+  if (!well_formed) {
     throw ValueError(quote(text) + " is not a size; write WIDTHxHEIGHT, such as 1920x1080");
   }
   if (std::min(*width, *height) < 1 || std::max(*width, *height) > kMaxSide) {
@@ -250,8 +267,9 @@ Rate parse_rate(std::string_view text) {
                      format_number(1.0 / kMaxSecondsPerFrame) + " to " + std::to_string(kMaxFps) +
                      " frames a second");
   }
-  if (fraction && *top == std::floor(*top) && *bottom == std::floor(*bottom) &&
-      std::max(*top, *bottom) <= UINT32_MAX) {
+  const bool whole_numbers = *top == std::floor(*top) && *bottom == std::floor(*bottom);
+  const bool representable = std::max(*top, *bottom) <= UINT32_MAX;
+  if (fraction && whole_numbers && representable) {
     const auto frames = static_cast<uint32_t>(*top), seconds = static_cast<uint32_t>(*bottom);
     return {frames / std::gcd(frames, seconds), seconds / std::gcd(frames, seconds)};
   }
@@ -269,8 +287,7 @@ int64_t parse_timeout(std::string_view text) {
   if (word == "never" || word == "off" || word == "none") return kNever;
   Cursor cursor(text);
   const auto number = cursor.decimal();
-  const double unit = cursor.take("ms") ? 0.001 : cursor.take("min") ? 60 : 1;
-  if (unit == 1) cursor.take("s");
+  const double unit = take_time_unit(cursor);
   if (!number || !cursor.done() || *number * unit < 0.01 || *number * unit > 86400) {
     throw ValueError(quote(text) +
                      " is not a time from 10 ms to a day; write one such as 2 s or 500 ms, or never");
@@ -292,10 +309,11 @@ size_t parse_bytes(std::string_view text) {
   }
   if (unit == 1) {
     if (!cursor.take("bytes")) cursor.take("b");
-  } else if (unit == std::pow(1024, power) && cursor.take("i")) {
-    cursor.take("b");
+  } else if (unit == std::pow(1024, power)) {
+    if (cursor.take("i")) cursor.take("b");
   }
-  if (!count || !cursor.done() || (unit == 1 && *count != std::floor(*count))) {
+  const bool splits_a_byte = count && unit == 1 && *count != std::floor(*count);
+  if (!count || !cursor.done() || splits_a_byte) {
     throw ValueError(quote(text) + " is not an amount of memory; write one such as 512 MiB or 2 GiB");
   }
   const double bytes = std::round(*count * unit);

@@ -21,7 +21,9 @@ constexpr bool operator==(Colour a, Colour b) { return a.matrix == b.matrix && a
 constexpr bool operator!=(Colour a, Colour b) { return !(a == b); }
 
 constexpr const char* name_of(Matrix matrix) {
-  return matrix == Matrix::kBt601 ? "bt601" : matrix == Matrix::kBt709 ? "bt709" : "bt2020";
+  if (matrix == Matrix::kBt601) return "bt601";
+  if (matrix == Matrix::kBt709) return "bt709";
+  return "bt2020";
 }
 constexpr const char* name_of(Range range) { return range == Range::kLimited ? "limited" : "full"; }
 
@@ -31,9 +33,9 @@ struct LumaWeights {
 };
 
 constexpr LumaWeights luma_weights(Matrix matrix) {
-  return matrix == Matrix::kBt601   ? LumaWeights{0.299, 0.114}
-         : matrix == Matrix::kBt709 ? LumaWeights{0.2126, 0.0722}
-                                    : LumaWeights{0.2627, 0.0593};
+  if (matrix == Matrix::kBt601) return {0.299, 0.114};
+  if (matrix == Matrix::kBt709) return {0.2126, 0.0722};
+  return {0.2627, 0.0593};
 }
 
 }  // namespace fc

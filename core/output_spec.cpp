@@ -21,6 +21,25 @@ void check_even(const OutputSpec& spec, Size size, const char* key) {
       key, "nv12 needs an even width and height, not " + to_string(size) + "; change size or crop");
 }
 
+void refuse_normalising(const OutputSpec& spec) {
+  const auto refusal = [&](const char* key) {
+    return ImpossibleOutput(key, std::string("does not apply to ") + format_name(spec) +
+                                     "; use the format rgb_planar_f32 or rgb_planar_f16");
+  };
+  const OutputSpec plain;
+  if (spec.mean != plain.mean) throw refusal("mean");
+  if (spec.std != plain.std) throw refusal("std");
+}
+
+void refuse_reshaping(const OutputSpec& spec) {
+  const char* const message =
+      "does not apply to raw, which is the picture as captured; choose another format";
+  if (spec.crop) throw ImpossibleOutput("crop", message);
+  if (spec.flip != Flip::kNone) throw ImpossibleOutput("flip", message);
+  if (spec.rotate != 0) throw ImpossibleOutput("rotate", message);
+  if (spec.size) throw ImpossibleOutput("size", message);
+}
+
 // Shrinks a span about its centre, to multiples of `step`.
 void shrink_span(int& start, int& length, double factor, int step) {
   const int shorter = std::clamp(static_cast<int>(std::lround(length * factor / step)) * step, step, length);
@@ -36,12 +55,21 @@ void fit_geometry(Geometry& geometry, const OutputSpec& spec, double pixel_aspec
   // Above 1, the picture is wider than its frame.
   const double excess = (transpose ? 1 / upright_aspect : upright_aspect) * target.height / target.width;
   const double factor = std::min(excess, 1 / excess);
+  const bool too_wide = excess > 1;
   if (spec.fit == Fit::kLetterbox) {
     const int step = is_nv12(spec) ? 2 : 1;
-    shrink_span(excess > 1 ? target.y : target.x, excess > 1 ? target.height : target.width, factor, step);
+    if (too_wide) {
+      shrink_span(target.y, target.height, factor, step);
+    } else {
+      shrink_span(target.x, target.width, factor, step);
+    }
   } else if (spec.fit == Fit::kCover) {
-    const bool cut_width = (excess > 1) != transpose;
-    shrink_span(cut_width ? source.x : source.y, cut_width ? source.width : source.height, factor, 1);
+    const bool cut_width = too_wide != transpose;
+    if (cut_width) {
+      shrink_span(source.x, source.width, factor, 1);
+    } else {
+      shrink_span(source.y, source.height, factor, 1);
+    }
   }
 }
 
@@ -51,9 +79,13 @@ std::array<double, 6> map_to_camera(const Geometry& geometry) {
   std::array<double, 6> map{};
   const auto fill_row = [&](int row, int start, int length, bool mirror) {
     const bool from_y = (row == 1) != orientation.transpose;
-    const double scale = (mirror ? -1.0 : 1.0) * length / (from_y ? target.height : target.width);
+    const int target_start = from_y ? target.y : target.x;
+    const int target_length = from_y ? target.height : target.width;
+    const double direction = mirror ? -1.0 : 1.0;
+    const int first_edge = mirror ? start + length : start;
+    const double scale = direction * length / target_length;
     map[3 * row + (from_y ? 1 : 0)] = scale;
-    map[3 * row + 2] = start + (mirror ? length : 0) - scale * (from_y ? target.y : target.x);
+    map[3 * row + 2] = first_edge - scale * target_start;
   };
   fill_row(0, source.x, source.width, orientation.mirror_x);
   fill_row(1, source.y, source.height, orientation.mirror_y);
@@ -83,21 +115,9 @@ bool operator==(const InputShape& a, const InputShape& b) {
 }
 
 void check_spec(const OutputSpec& spec) {
-  const OutputSpec plain;
-  const char* normalising = spec.mean != plain.mean ? "mean" : spec.std != plain.std ? "std" : nullptr;
-  if (normalising && (!spec.format || info_of(*spec.format).model != ColourModel::kFloatRgb)) {
-    throw ImpossibleOutput(normalising, std::string("does not apply to ") + format_name(spec) +
-                                            "; use the format rgb_planar_f32 or rgb_planar_f16");
-  }
-  const char* reshaping = spec.crop                  ? "crop"
-                          : spec.flip != Flip::kNone ? "flip"
-                          : spec.rotate != 0         ? "rotate"
-                          : spec.size                ? "size"
-                                                     : nullptr;
-  if (reshaping && !spec.format) {
-    throw ImpossibleOutput(reshaping,
-                           "does not apply to raw, which is the picture as captured; choose another format");
-  }
+  const bool floats = spec.format && info_of(*spec.format).sample.type == SampleType::kFloat;
+  if (!floats) refuse_normalising(spec);
+  if (!spec.format) refuse_reshaping(spec);
   if (spec.size) {
     check_even(spec, *spec.size, "size");
   } else if (spec.crop) {
