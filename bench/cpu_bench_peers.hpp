@@ -67,7 +67,10 @@ inline void libyuv_convert(const Image& a, const Image& b) {
   using namespace libyuv;
   using F = PixelFormat;
   const auto by_output = [&](auto rgba, auto bgra, auto rgb, auto bgr) {
-    return b.format == F::kRgba ? rgba : b.format == F::kBgra ? bgra : b.format == F::kRgb ? rgb : bgr;
+    if (b.format == F::kRgba) return rgba;
+    if (b.format == F::kBgra) return bgra;
+    if (b.format == F::kRgb) return rgb;
+    return bgr;
   };
   if (a.format == F::kBgra) {
     by_output(ARGBToABGR, ARGBCopy, ARGBToRAW, ARGBToRGB24)(FC_PLANE(a, 0), FC_PLANE(b, 0), FC_SIZE(a));
@@ -179,7 +182,10 @@ inline void opencv_convert(const Image& a, const Image& b) {
   using namespace cv;
   using F = PixelFormat;
   const auto by_output = [&](int rgba, int bgra, int rgb, int bgr) {
-    return b.format == F::kRgba ? rgba : b.format == F::kBgra ? bgra : b.format == F::kRgb ? rgb : bgr;
+    if (b.format == F::kRgba) return rgba;
+    if (b.format == F::kBgra) return bgra;
+    if (b.format == F::kRgb) return rgb;
+    return bgr;
   };
   const Mat out = mat_of(b, CV_8UC(info_of(b.format).components[0].step));
   if (a.format == F::kNv12) {

@@ -45,8 +45,9 @@ __global__ void move_pixels(const First* first, const Chroma* second, const Chro
                             unsigned count) {
   const auto load = [&](unsigned at) {
     const uint64_t word = first[at];
-    return make_uint4(word, word >> 32, kChromaPlanes > 0 ? second[at] : 0,
-                      kChromaPlanes > 1 ? third[at] : 0);
+    const unsigned from_second = kChromaPlanes > 0 ? second[at] : 0;
+    const unsigned from_third = kChromaPlanes > 1 ? third[at] : 0;
+    return make_uint4(word, word >> 32, from_second, from_third);
   };
   const unsigned one = min(blockIdx.x * blockDim.x * 2 + threadIdx.x, count - 1);
   const unsigned other = min(one + blockDim.x, count - 1);
@@ -70,12 +71,12 @@ void queue_pixel_floor(const fc::Job& job, cudaStream_t stream) {
   const int chroma_bytes = 4 * format.components[1].step >> (format.chroma_shift_x + format.chroma_shift_y);
   if (format.plane_count == 1) return queue_pixels<uint64_t, uint8_t, 0>(job, stream);
   if (format.plane_count == 2) {
-    return (chroma_bytes == 4 ? queue_pixels<uint32_t, uint32_t, 1>
-                              : queue_pixels<uint32_t, uint16_t, 1>)(job, stream);
+    if (chroma_bytes == 4) return queue_pixels<uint32_t, uint32_t, 1>(job, stream);
+    return queue_pixels<uint32_t, uint16_t, 1>(job, stream);
   }
-  (chroma_bytes == 4   ? queue_pixels<uint32_t, uint32_t, 2>
-   : chroma_bytes == 2 ? queue_pixels<uint32_t, uint16_t, 2>
-                       : queue_pixels<uint32_t, uint8_t, 2>)(job, stream);
+  if (chroma_bytes == 4) return queue_pixels<uint32_t, uint32_t, 2>(job, stream);
+  if (chroma_bytes == 2) return queue_pixels<uint32_t, uint16_t, 2>(job, stream);
+  queue_pixels<uint32_t, uint8_t, 2>(job, stream);
 }
 
 // The floor for any other job: the input read once and the output written once, 16 bytes at a time.

@@ -106,8 +106,9 @@ void find_channels(const BasicImage<Byte>& image, Channel<Byte> (&channels)[3]) 
   const FormatInfo& info = info_of(image.format);
   for (int c = 0; c < 3; ++c) {
     const auto [plane, offset, step] = info.components[c];
-    channels[c] = {image.plane[plane] + offset, image.stride[plane], step, c == 0 ? 0 : info.chroma_shift_x,
-                   c == 0 ? 0 : info.chroma_shift_y};
+    const int shift_x = c == 0 ? 0 : info.chroma_shift_x;
+    const int shift_y = c == 0 ? 0 : info.chroma_shift_y;
+    channels[c] = {image.plane[plane] + offset, image.stride[plane], step, shift_x, shift_y};
   }
 }
 

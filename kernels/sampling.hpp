@@ -10,8 +10,9 @@ namespace fc {
 FC_HOST_DEVICE int plane_row(int y, int shift_y, bool interlaced, int height) {
   if (shift_y == 0 || !interlaced) return y >> shift_y;
   const int row = (y >> 2) * 2 + (y & 1);
+  if (row * 2 < height) return row;
   // Unless the height is a multiple of 4, the bottom field can be a row of chroma short.
-  return row * 2 < height ? row : row < 2 ? 0 : row - 2;
+  return row < 2 ? 0 : row - 2;
 }
 
 // The shown field's rows around row `y` of the other field. They may lie outside the crop. Needs 2 rows.
@@ -92,12 +93,14 @@ FC_HOST_DEVICE Taps halved(const Taps& taps) {
   const int first = taps.first >> 1;
   const int last = taps.last >> 1;
   if (first == last) return {first, last, 1, 0, 0};
-  return {first, last, (taps.first & 1) == 0 ? taps.head + taps.body : taps.head, 2 * taps.body,
-          (taps.last & 1) == 1 ? taps.tail + taps.body : taps.tail};
+  const float head = (taps.first & 1) == 0 ? taps.head + taps.body : taps.head;
+  const float tail = (taps.last & 1) == 1 ? taps.tail + taps.body : taps.tail;
+  return {first, last, head, 2 * taps.body, tail};
 }
 
 FC_HOST_DEVICE float weight_at(const Taps& taps, int position) {
-  return position == taps.first ? taps.head : position == taps.last ? taps.tail : taps.body;
+  if (position == taps.first) return taps.head;
+  return position == taps.last ? taps.tail : taps.body;
 }
 
 }  // namespace fc

@@ -58,9 +58,10 @@ class Commands:
         if row.one_thread:
             # A camera that has CPUs of its own takes no help from other threads.
             camera["cpus"] = sorted(os.sched_getaffinity(0))
+        memory = settings.memory if row.backend == "cuda" else "auto"
         return {
             "backend": row.backend,
-            "memory": settings.memory if row.backend == "cuda" else "auto",
+            "memory": memory,
             "memory_limit": f"{(row.bytes_needed(settings) >> 20) * 2 + 64} MiB",
             "cameras": {
                 f"cam{index}": {**camera, "phase": f"{index if row.staggered else 0}/{row.cameras}"}

@@ -50,8 +50,9 @@ template <int kPlanes, Order kOrder>
 class Reader {
  public:
   // Bytes from one pair of pixels to the next.
+  static constexpr int kChromaSteps[] = {4, 2, 1};  // with one, two and three planes
   static constexpr int kLumaStep = kPlanes == 1 ? 4 : 2;
-  static constexpr int kChromaStep = kPlanes == 1 ? 4 : kPlanes == 2 ? 2 : 1;
+  static constexpr int kChromaStep = kChromaSteps[kPlanes - 1];
 
   FC_AVX2 explicit Reader(const YuvLayout& layout)
       : even_(mask(kLumaStep, layout.y_offset)),
@@ -75,11 +76,14 @@ class Reader {
   }
 
  private:
+  FC_AVX2 static __m256i pair_of_each_lane() {
+    if (kPlanes == 1) return _mm256_setr_epi32(0, 1, 2, 3, 0, 1, 2, 3);
+    if (kOrder == Order::kHalves) return _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7);
+    return _mm256_setr_epi32(0, 1, 4, 5, 2, 3, 6, 7);
+  }
   // Widens one byte of each pair. A set top bit makes the shuffle write zero.
   FC_AVX2 static __m256i mask(int step, int offset) {
-    const __m256i pairs = kPlanes == 1               ? _mm256_setr_epi32(0, 1, 2, 3, 0, 1, 2, 3)
-                          : kOrder == Order::kHalves ? _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7)
-                                                     : _mm256_setr_epi32(0, 1, 4, 5, 2, 3, 6, 7);
+    const __m256i pairs = pair_of_each_lane();
     return _mm256_add_epi32(_mm256_slli_epi32(pairs, step / 2), _mm256_set1_epi32(~0xff | offset));
   }
   FC_AVX2 static __m256i block_at(const uint8_t* bytes) {
@@ -334,14 +338,14 @@ __attribute__((target("avx2"))) void widened(Arguments... arguments) {
 }  // namespace
 
 void convert_rows(const YuvLayout& layout, const YuvRows& rows) {
-  (layout.pixel_bytes == 4 ? kByPlanes<QuadWriter> : kByPlanes<TripleWriter>)[layout.plane_count - 1](layout,
-                                                                                                      rows);
+  const auto& by_planes = layout.pixel_bytes == 4 ? kByPlanes<QuadWriter> : kByPlanes<TripleWriter>;
+  by_planes[layout.plane_count - 1](layout, rows);
 }
 
 void weigh_rows(const RowTaps& taps, int16_t* sums) {
-  (taps.plane_count == 1   ? weigh_blocks<1>
-   : taps.plane_count == 2 ? weigh_blocks<2>
-                           : weigh_blocks<3>)(taps, sums);
+  if (taps.plane_count == 1) return weigh_blocks<1>(taps, sums);
+  if (taps.plane_count == 2) return weigh_blocks<2>(taps, sums);
+  weigh_blocks<3>(taps, sums);
 }
 
 void weigh_columns(const Columns& columns, const int16_t* sums, uint8_t* const out[kMaxPlanes]) {

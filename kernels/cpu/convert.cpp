@@ -11,7 +11,11 @@
 
 namespace fc::cpu {
 
-const char* name_of(Isa isa) { return isa == Isa::kAvx2 ? "avx2" : isa == Isa::kNeon ? "neon" : "scalar"; }
+const char* name_of(Isa isa) {
+  if (isa == Isa::kAvx2) return "avx2";
+  if (isa == Isa::kNeon) return "neon";
+  return "scalar";
+}
 
 bool available(Isa isa) {
 #if defined(__x86_64__)
@@ -28,7 +32,9 @@ bool available(Isa isa) {
 }
 
 Isa best_isa() {
-  return available(Isa::kAvx2) ? Isa::kAvx2 : available(Isa::kNeon) ? Isa::kNeon : Isa::kScalar;
+  if (available(Isa::kAvx2)) return Isa::kAvx2;
+  if (available(Isa::kNeon)) return Isa::kNeon;
+  return Isa::kScalar;
 }
 
 void convert(const Job& job, Isa isa) {

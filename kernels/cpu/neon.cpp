@@ -190,9 +190,9 @@ void convert_rows(const YuvLayout& layout, const YuvRows& rows) {
 }
 
 void weigh_rows(const RowTaps& taps, int16_t* sums) {
-  (taps.plane_count == 1   ? weigh_blocks<1>
-   : taps.plane_count == 2 ? weigh_blocks<2>
-                           : weigh_blocks<3>)(taps, sums);
+  if (taps.plane_count == 1) return weigh_blocks<1>(taps, sums);
+  if (taps.plane_count == 2) return weigh_blocks<2>(taps, sums);
+  weigh_blocks<3>(taps, sums);
 }
 
 void weigh_columns(const Columns& columns, const int16_t* sums, uint8_t* const out[kMaxPlanes]) {

@@ -27,7 +27,8 @@ struct Destination {
 };
 
 Destination destination(uint8_t* top, ptrdiff_t stride, int height, bool upwards, bool is_tile) {
-  return {upwards ? top + (height - 1) * stride : top, upwards ? -stride : stride, is_tile};
+  if (upwards) return {top + (height - 1) * stride, -stride, is_tile};
+  return {top, stride, is_tile};
 }
 
 // A job's input, with its chroma in the order of the output's channels.
@@ -162,8 +163,9 @@ void convert_in_tiles(const Job& job) {
   const Rect& from = job.geometry.source;
   const Orientation turn = job.geometry.orientation;
   const auto stride = static_cast<ptrdiff_t>(job.output.stride[0]);
-  const ptrdiff_t to_next_tile =
-      (turn.mirror_y ? -kTileHeight : kTileHeight) * (turn.transpose ? kPixelBytes : stride);
+  const int rows_to_next_tile = turn.mirror_y ? -kTileHeight : kTileHeight;
+  const ptrdiff_t bytes_for_each_row = turn.transpose ? kPixelBytes : stride;
+  const ptrdiff_t to_next_tile = rows_to_next_tile * bytes_for_each_row;
   uint8_t* const corner = target_row(job, 0, 0);
   alignas(kLineBytes) uint8_t tile[kTileHeight * kTileStride];
   for (int x = 0; x < from.width; x += kTileWidth) {
@@ -345,8 +347,9 @@ bool write_target_directly(const Job& job) {
     vector::convert_unscaled(job);
     return true;
   }
-  if (plan.scaled && !plan.transpose && (bytes || plan.output_model == ColourModel::kFloatRgb) &&
-      vector::suits_scaler(plan)) {
+  const bool rgb = bytes || plan.output_model == ColourModel::kFloatRgb;
+  const bool scaled_upright = plan.scaled && !plan.transpose;
+  if (rgb && scaled_upright && vector::suits_scaler(plan)) {
     vector::Scaler(job, plan).run();
     return true;
   }

@@ -122,10 +122,10 @@ bool strides_fit(const BasicImage<Byte>& image) {
 }  // namespace
 
 cudaError_t convert(const Job& job, cudaStream_t stream) {
-  if (!is_valid(job) || !strides_fit(job.input) || !strides_fit(job.fields.previous) ||
-      !strides_fit(job.output)) {
-    return cudaErrorInvalidValue;
-  }
+  if (!is_valid(job)) return cudaErrorInvalidValue;
+  const bool addressable =
+      strides_fit(job.input) && strides_fit(job.fields.previous) && strides_fit(job.output);
+  if (!addressable) return cudaErrorInvalidValue;
   cudaError_t result = cudaSuccess;
   if (launch_directly(job, stream, result)) return result;
   const Plan plan = make_plan(job);

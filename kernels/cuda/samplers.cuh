@@ -42,9 +42,13 @@ class BoxAxis {
         origin_(origin),
         pixel_(2 * to),
         width_(2 * std::max(from, to)),
-        step_(mirror ? -2 * from : 2 * from),
-        offset_(std::min(from - to, 0) + (mirror ? 2 * from * (to - 1) : 0)),
-        last_start_(from * pixel_ - width_) {}
+        step_(2 * from),
+        offset_(std::min(from - to, 0)),
+        last_start_(from * pixel_ - width_) {
+    if (!mirror) return;
+    offset_ += step_ * (to - 1);
+    step_ = -step_;
+  }
 
   int width() const { return width_; }
   int pixels_per_box() const { return width_ / pixel_; }

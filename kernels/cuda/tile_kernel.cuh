@@ -36,10 +36,13 @@ __global__ void __launch_bounds__(kTileThreads)
     for (int n = threadIdx.x >> lane_bits; n < 1 << (t.width_bits + t.height_bits);
          n += kTileThreads >> lane_bits) {
       const int along = n & ((1 << run_bits) - 1), run = n >> run_bits;
-      const int x = t.transpose ? run : along, y = t.transpose ? along : run;
+      const int x = t.transpose ? run : along;
+      const int y = t.transpose ? along : run;
       const unsigned u = tile.x + x - t.target.x, v = tile.y + y - t.target.y;
       if (u < t.target.width && v < t.target.height) {
-        const auto samples = sampler.at(source, t.transpose ? v : u, t.transpose ? u : v);
+        const unsigned column = t.transpose ? v : u;
+        const unsigned row = t.transpose ? u : v;
+        const auto samples = sampler.at(source, column, row);
         if (leader) writer.put(stage, x, y, samples);
       } else if (leader) {
         writer.put_padding(stage, x, y);

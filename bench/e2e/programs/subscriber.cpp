@@ -97,7 +97,9 @@ void follow_peer(const Arguments& arguments, const Probes& probes, Recorder& rec
   Mapping ring;
   while (!stopping()) {
     Message header, pixels;
-    if (!header.receive(socket, sizeof(Stamp)) || (whole_frames && !pixels.receive(socket, bytes))) continue;
+    if (!header.receive(socket, sizeof(Stamp))) continue;
+    const bool complete = !whole_frames || pixels.receive(socket, bytes);
+    if (!complete) continue;
     const int64_t received = now_ns();
     Stamp stamp{};
     std::memcpy(&stamp, header.data(), sizeof stamp);
