@@ -12,11 +12,21 @@
 
 namespace fc::cli {
 
+namespace {
+
+int open_for_writing(const std::string& path) {
+  if (path == "-") return dup(STDOUT_FILENO);
+  return open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
+}
+
+}  // namespace
+
 OutputFile::OutputFile(const std::string& path)
     : name_(path == "-" ? "standard output" : "'" + path + "'"),
-      fd_(path == "-" ? dup(STDOUT_FILENO) : open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0666)),
+      fd_(open_for_writing(path)),
       stale_(path != "-") {
-  if (fd_ < 0 || fstat(fd_, &identity_) != 0) fail("open", errno);
+  if (fd_ < 0) fail("open", errno);
+  if (fstat(fd_, &identity_) != 0) fail("open", errno);
 }
 
 OutputFile::~OutputFile() {
@@ -24,8 +34,10 @@ OutputFile::~OutputFile() {
 }
 
 void OutputFile::write(std::string_view record) {
-  if (std::exchange(stale_, false) && S_ISREG(identity_.st_mode) && ftruncate(fd_, 0) != 0) {
-    fail("empty", errno);
+  const bool has_old_contents = stale_ && S_ISREG(identity_.st_mode);
+  stale_ = false;
+  if (has_old_contents) {
+    if (ftruncate(fd_, 0) != 0) fail("empty", errno);
   }
   last_record_bytes_ = 0;
   while (!record.empty()) {
@@ -53,7 +65,8 @@ void OutputFile::undo() {
 }
 
 void OutputFile::close() {
-  if (::close(std::exchange(fd_, -1)) != 0) fail("write to", errno);
+  const int fd = std::exchange(fd_, -1);
+  if (::close(fd) != 0) fail("write to", errno);
 }
 
 bool OutputFile::is_same_as(const OutputFile& other) const {

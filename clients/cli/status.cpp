@@ -65,8 +65,9 @@ void watch_status(const std::string& dir, bool as_json, double interval_seconds)
   bool first = true;
   do {
     const std::string text = one_look(dir, as_json, first);
+    const char* gap = first || as_json ? "" : "\n";
     try {
-      print(in_place ? redrawn_screen(text, first) : first || as_json ? text : "\n" + text);
+      print(in_place ? redrawn_screen(text, first) : gap + text);
     } catch (const std::system_error& error) {
       if (error.code() == std::errc::broken_pipe) return;
       throw;

@@ -18,7 +18,8 @@ std::atomic<framecast_subscriber*> current_subscriber{nullptr};
 std::atomic<bool> stop_requested{false}, stop_overdue{false};
 
 void on_stop(int) {
-  if (!stop_requested.exchange(true)) alarm(kGraceSeconds);
+  const bool repeated = stop_requested.exchange(true);
+  if (!repeated) alarm(kGraceSeconds);
   if (framecast_subscriber* subscriber = current_subscriber) framecast_interrupt(subscriber);
 }
 

@@ -21,7 +21,9 @@ struct Room {
 Room room_of(int fd) {
   winsize size{};
   ioctl(fd, TIOCGWINSZ, &size);  // a serial line has no size
-  return {size.ws_col > 1 ? size.ws_col - 1U : 79U, size.ws_row > 1 ? size.ws_row - 1U : 23U};
+  const unsigned columns = size.ws_col > 1 ? size.ws_col - 1U : 79U;
+  const unsigned rows = size.ws_row > 1 ? size.ws_row - 1U : 23U;
+  return {columns, rows};
 }
 
 // Up to the line's end, and at most `columns` UTF-8 characters.
@@ -29,7 +31,9 @@ std::string_view first_row(std::string_view text, size_t columns) {
   size_t end = 0;
   for (; end < text.size() && text[end] != '\n'; ++end) {
     const bool starts_character = (static_cast<unsigned char>(text[end]) & 0xc0) != 0x80;
-    if (starts_character && columns-- == 0) break;
+    if (!starts_character) continue;
+    if (columns == 0) break;
+    --columns;
   }
   return text.substr(0, end);
 }
@@ -44,7 +48,9 @@ std::string inert(std::string_view text) {
   };
   std::string result;
   for (size_t i = 0; i < text.size(); ++i) {
-    if (byte(i) < 0x20 || byte(i) == 0x7f || starts_c1(i) || (i > 0 && starts_c1(i - 1))) {
+    const bool is_ascii_control = byte(i) < 0x20 || byte(i) == 0x7f;
+    const bool is_in_c1 = starts_c1(i) || (i > 0 && starts_c1(i - 1));
+    if (is_ascii_control || is_in_c1) {
       char escape[5];
       std::snprintf(escape, sizeof escape, "\\x%02x", static_cast<unsigned char>(text[i]));
       result += escape;
@@ -91,9 +97,10 @@ std::string redrawn_screen(std::string_view text, bool first) {
 
 std::string bytes_text(uint64_t bytes) {
   const bool large = bytes >= uint64_t{1} << 30;
+  const double unit_bytes = large ? 1 << 30 : 1 << 20;
+  const char* unit = large ? "GiB" : "MiB";
   char text[32];
-  std::snprintf(text, sizeof text, "%.1f %s", static_cast<double>(bytes) / (large ? 1 << 30 : 1 << 20),
-                large ? "GiB" : "MiB");
+  std::snprintf(text, sizeof text, "%.1f %s", static_cast<double>(bytes) / unit_bytes, unit);
   return text;
 }
 

@@ -49,11 +49,15 @@ std::string ratio_text(double value) {
 }
 
 const char* matrix_name(int matrix) {
-  return matrix == FRAMECAST_MATRIX_BT601 ? "bt601" : matrix == FRAMECAST_MATRIX_BT709 ? "bt709" : "bt2020";
+  if (matrix == FRAMECAST_MATRIX_BT601) return "bt601";
+  if (matrix == FRAMECAST_MATRIX_BT709) return "bt709";
+  return "bt2020";
 }
 
 char field_letter(int field) {
-  return field == FRAMECAST_FIELD_INTERLACED_TB ? 't' : field == FRAMECAST_FIELD_INTERLACED_BT ? 'b' : 'p';
+  if (field == FRAMECAST_FIELD_INTERLACED_TB) return 't';
+  if (field == FRAMECAST_FIELD_INTERLACED_BT) return 'b';
+  return 'p';
 }
 
 }  // namespace

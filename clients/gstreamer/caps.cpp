@@ -29,13 +29,16 @@ Caps raw_caps(const char* gst_format) {
   return Caps(gst_caps_new_simple("video/x-raw", "format", G_TYPE_STRING, gst_format, nullptr));
 }
 
+const char* colorimetry_name(int matrix) {
+  if (matrix == FRAMECAST_MATRIX_BT601) return "bt601";
+  if (matrix == FRAMECAST_MATRIX_BT709) return "bt709";
+  return "bt2020";
+}
+
 void set_colorimetry(GstVideoInfo& video, const framecast_frame_info& frame) {
   if (GST_VIDEO_INFO_IS_RGB(&video)) return;  // the default, sRGB, is right
   if (GST_VIDEO_INFO_IS_YUV(&video)) {
-    gst_video_colorimetry_from_string(&video.colorimetry, frame.matrix == FRAMECAST_MATRIX_BT601 ? "bt601"
-                                                          : frame.matrix == FRAMECAST_MATRIX_BT709
-                                                              ? "bt709"
-                                                              : "bt2020");
+    gst_video_colorimetry_from_string(&video.colorimetry, colorimetry_name(frame.matrix));
   }
   video.colorimetry.range =
       frame.range == FRAMECAST_RANGE_FULL ? GST_VIDEO_COLOR_RANGE_0_255 : GST_VIDEO_COLOR_RANGE_16_235;

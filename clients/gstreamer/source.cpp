@@ -70,8 +70,8 @@ framecast::Frame Source::next_frame() {
       continue;
     }
     const framecast::State state = feed_.state();
-    if (state.name == "streaming" || std::exchange(reported, state.reason_code) == state.reason_code)
-      continue;
+    if (state.name == "streaming" || state.reason_code == reported) continue;
+    reported = state.reason_code;
     GST_ELEMENT_WARNING(
         element_, RESOURCE, READ,
         ("waiting for %s, which is %s: %s", stream_.c_str(), state.name.c_str(), state.reason.c_str()),
@@ -118,7 +118,9 @@ bool Source::agree_on_caps(const framecast_frame_info& frame) {
       if (options_.count(key.first) == 0) requested_[key.first] = key.second;
     }
   }
-  if (requested_ == before || ++requests_ > kMostRequests) {
+  const bool asks_anew = requested_ != before;
+  if (asks_anew) ++requests_;
+  if (!asks_anew || requests_ > kMostRequests) {
     throw NotNegotiated(stream_ + " gives " + describe(offered.get()) + ", but downstream takes only " +
                         describe(wanted.get()) + "; add videoconvert, videoscale or videorate");
   }

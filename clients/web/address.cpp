@@ -26,10 +26,9 @@ std::optional<Authority> parse_authority(std::string text) {
   if (const size_t colon = text.rfind(':'); colon != kNone && text.back() != ']') {
     parsed.port = text.substr(colon + 1);
     text.erase(colon);
-    if (parsed.port.empty() || parsed.port.size() > 5 ||
-        parsed.port.find_first_not_of("0123456789") != kNone || std::stoi(parsed.port) > 65535) {
-      return std::nullopt;
-    }
+    const bool all_digits = parsed.port.find_first_not_of("0123456789") == kNone;
+    if (!all_digits || parsed.port.empty() || parsed.port.size() > 5) return std::nullopt;
+    if (std::stoi(parsed.port) > 65535) return std::nullopt;
   }
   const bool bracketed = text.size() > 2 && text.front() == '[' && text.back() == ']';
   if (!text.empty() && text.back() == '.') text.pop_back();
@@ -83,7 +82,9 @@ Listener listen_on(const std::string& address) {
   if (fd < 0) throw std::system_error(errno, std::generic_category(), failure);
   const int on = 1;
   ::setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on);
-  if (::bind(fd, chosen->ai_addr, chosen->ai_addrlen) != 0 || ::listen(fd, SOMAXCONN) != 0) {
+  const bool bound = ::bind(fd, chosen->ai_addr, chosen->ai_addrlen) == 0;
+  const bool listening = bound && ::listen(fd, SOMAXCONN) == 0;
+  if (!listening) {
     const int error = errno;
     ::close(fd);
     throw std::system_error(error, std::generic_category(), failure);

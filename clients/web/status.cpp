@@ -39,8 +39,10 @@ std::shared_ptr<const Status> fetch_status(const std::string& dir) try {
 
 std::shared_ptr<const Status> StatusSource::get(std::chrono::milliseconds max_age) {
   std::unique_lock lock(mutex_);
-  if (!latest_.valid() || (latest_.wait_for(std::chrono::seconds(0)) == std::future_status::ready &&
-                           std::chrono::steady_clock::now() - latest_.get()->taken > max_age)) {
+  const bool answered =
+      latest_.valid() && latest_.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
+  const bool outdated = answered && std::chrono::steady_clock::now() - latest_.get()->taken > max_age;
+  if (!latest_.valid() || outdated) {
     latest_ = std::async(std::launch::async, fetch_status, dir_);
   }
   const auto answer = latest_;

@@ -86,7 +86,8 @@ void Attachment::adopt(const Json& entry, const UniqueFd& fd) {
 // A mapping would keep the memory alive after the daemon has let it go.
 void Attachment::drop_freed_buffers() {
   const uint64_t version = reader_.buffers_version();
-  if (std::exchange(buffers_version_, version) == version) return;
+  if (version == buffers_version_) return;
+  buffers_version_ = version;
   for (uint32_t slot = 0; slot < buffers_.size(); ++slot) {
     if (buffers_[slot].id != reader_.buffer_id(slot)) buffers_[slot] = {};
   }
@@ -150,7 +151,8 @@ framecast_frame* Attachment::take() {
   if (!lease) return nullptr;
   framecast_frame& frame = frames_[hold];
   try {
-    if (!has_buffer(*lease) && !fetch_buffer(*lease)) {
+    const bool mapped = has_buffer(*lease) || fetch_buffer(*lease);
+    if (!mapped) {
       reader_.release(hold);
       return nullptr;
     }
@@ -177,7 +179,8 @@ void Attachment::give_back(framecast_frame& frame) {
   frame.pixels.reset();
   lender->reader_.release(hold);
   lender->lent_[hold] = false;
-  if (lender->short_of_holds_.exchange(false)) lender->hold_freed_->set();
+  const bool awaited = lender->short_of_holds_.exchange(false);
+  if (awaited) lender->hold_freed_->set();
 }
 
 }  // namespace fc

@@ -109,15 +109,16 @@ void Connection::read_some() {
 }
 
 std::optional<Answer> Connection::receive(int64_t deadline_ns) {
-  size_t end = 0;
-  while ((end = input_.find('\n')) == std::string::npos) {
+  while (input_.find('\n') == std::string::npos) {
     if (poll_until(fd(), POLLIN, deadline_ns) == 0) return std::nullopt;
     read_some();
   }
+  const size_t end = input_.find('\n');
   const std::string line = input_.substr(0, end);
   input_.erase(0, end + 1);
   Answer answer{from_line(line, FRAMECAST_ERROR_PROTOCOL), std::exchange(fds_, {})};
-  if (std::exchange(lost_fds_, false)) {
+  if (lost_fds_) {
+    lost_fds_ = false;
     throw Refusal(FRAMECAST_ERROR_SYSTEM,
                   "this process has run out of descriptors; raise its limit (ulimit -n)");
   }

@@ -59,7 +59,9 @@ class GpuWaiters {
     ::pthread_setname_np(::pthread_self(), "framecast-gpu");
     std::unique_lock lock(mutex_);
     for (;;) {
-      if (!wake_.wait_for(lock, kWaiterIdleLife, [this] { return !exiting_ && !tasks_.empty(); })) {
+      const bool has_task =
+          wake_.wait_for(lock, kWaiterIdleLife, [this] { return !exiting_ && !tasks_.empty(); });
+      if (!has_task) {
         if (threads_ == 1 || exiting_) continue;
         --threads_;
         return;

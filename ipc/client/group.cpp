@@ -21,7 +21,9 @@ void parse_group_seconds(const framecast_option& option, std::optional<int64_t>&
   std::istringstream text(option.value);
   text.imbue(std::locale::classic());
   double seconds = 0;
-  if (!(text >> seconds) || !text.eof() || seconds < 0 || seconds > kMaxGroupSeconds) {
+  text >> seconds;
+  const bool is_number = !text.fail() && text.eof();
+  if (!is_number || seconds < 0 || seconds > kMaxGroupSeconds) {
     throw Refusal(FRAMECAST_ERROR_INVALID, std::string("option ") + option.key + ": " + quote(option.value) +
                                                " is not a number of seconds from 0 to " +
                                                std::to_string(kMaxGroupSeconds));
@@ -156,8 +158,9 @@ void framecast_group::hand_over(framecast_frame** frames) {
 void framecast_group::watch() {
   for (size_t i = 0; i < size(); ++i) {
     const bool wanted = matcher_.has_room(i);
-    if (std::exchange(members_[i].watched, wanted) != wanted)
-      poll_set_.change(members_[i].subscriber->fd(), wanted ? uint32_t{EPOLLIN} : 0, 0);
+    if (members_[i].watched == wanted) continue;
+    members_[i].watched = wanted;
+    poll_set_.change(members_[i].subscriber->fd(), wanted ? uint32_t{EPOLLIN} : 0, 0);
   }
   const int64_t due = due_ns();
   const itimerspec time{{}, fc::to_timespec(due == fc::kNever ? 0 : std::max<int64_t>(due, 1))};

@@ -21,7 +21,8 @@ namespace {
 int parse_count(const std::string& key, const std::string& value, int most) {
   int count = 0;
   const char* end = value.data() + value.size();
-  if (std::from_chars(value.data(), end, count).ptr != end || count < 1 || count > most) {
+  const char* parsed_to = std::from_chars(value.data(), end, count).ptr;
+  if (parsed_to != end || count < 1 || count > most) {
     refuse_option(key, value, "a whole number from 1 to the limit of " + std::to_string(most));
   }
   return count;

@@ -150,7 +150,8 @@ void framecast_subscriber::reconnect() {
 }
 
 void framecast_subscriber::set_ready(bool ready) {
-  if (ready == std::exchange(is_ready_, ready)) return;
+  if (ready == is_ready_) return;
+  is_ready_ = ready;
   if (ready) {
     ready_.set();
   } else {
@@ -162,7 +163,9 @@ void framecast_subscriber::set_ready(bool ready) {
 void framecast_subscriber::wait(pollfd* fds, size_t count, int64_t deadline_ns) {
   const bool spins = attachment_ && deadline_ns > spin_window_.from_ns() &&
                      fc::now_ns() < spin_window_.until_ns() && attachment_->has_free_hold();
-  if (fc::poll_until(fds, count, spins ? spin_window_.from_ns() : deadline_ns) || !spins) return;
+  const int64_t sleep_until_ns = spins ? spin_window_.from_ns() : deadline_ns;
+  const bool woken = fc::poll_until(fds, count, sleep_until_ns);
+  if (woken || !spins) return;
   fc::spin_until(std::min(deadline_ns, spin_window_.until_ns()), [this] { return attachment_->has_frame(); });
 }
 
@@ -182,7 +185,8 @@ void framecast_subscriber::drain_handles() {
 framecast_frame* framecast_subscriber::take() {
   // What a dead daemon left is still next in order, but it is not the latest picture.
   const bool stale = attachment_->hung_up() && !options_.terms.ordered;
-  if (!stale && !attachment_->check_free_hold()) {
+  const bool waits_for_hold = !stale && !attachment_->check_free_hold();
+  if (waits_for_hold) {
     if (attachment_->hung_up()) poll_set_.remove(attachment_->fd());  // it would stay readable
     set_ready(false);
     return nullptr;
@@ -197,6 +201,21 @@ framecast_frame* framecast_subscriber::take() {
   return frame;
 }
 
+// What tells of the daemon in the present state, or -1 after a hang-up, which would stay readable.
+int framecast_subscriber::control_fd() const {
+  if (attachment_) return attachment_->hung_up() ? -1 : attachment_->fd();
+  if (attaching_) return attaching_->fd();
+  return retry_timer_.get();
+}
+
+void framecast_subscriber::serve_control() {
+  if (attachment_) {
+    attachment_->receive(0);
+  } else {
+    reconnect();
+  }
+}
+
 framecast_result framecast_subscriber::next(int64_t deadline_ns, framecast_frame** frame) {
   if (attachment_ && !attachment_->expects_free_hold()) {
     throw fc::Refusal(FRAMECAST_ERROR_HOLD,
@@ -204,24 +223,28 @@ framecast_result framecast_subscriber::next(int64_t deadline_ns, framecast_frame
                           " holds are in use; release a frame, or raise the option hold");
   }
   for (int64_t wait_until = 0;; wait_until = is_ready_ ? 0 : deadline_ns) {
-    const int control = attachment_ ? attachment_->fd() : attaching_ ? attaching_->fd() : retry_timer_.get();
+    const int hold_fd = attachment_ ? attachment_->hold_fd() : -1;
+    const int doorbell_fd = attachment_ ? attachment_->doorbell_fd() : -1;
     pollfd fds[] = {{interrupt_.fd(), POLLIN, 0},
-                    {attachment_ && attachment_->hung_up() ? -1 : control, POLLIN, 0},
+                    {control_fd(), POLLIN, 0},
+                    {doorbell_fd, POLLIN, 0},
                     {handles_fd_, POLLIN, 0},
-                    {attachment_ ? attachment_->hold_fd() : -1, POLLIN, 0},
-                    {attachment_ ? attachment_->doorbell_fd() : -1, POLLIN, 0}};
+                    {hold_fd, POLLIN, 0}};
+    const auto& [interruption, control, doorbell, handles, hold] = fds;
     wait(fds, std::size(fds), wait_until);
-    if (fds[0].revents != 0 && interrupt_.clear()) return FRAMECAST_INTERRUPTED;
-    if (fds[1].revents != 0 && attachment_) {
-      attachment_->receive(0);
-    } else if (fds[1].revents != 0) {
-      reconnect();
+    if (interruption.revents != 0) {
+      const bool interrupted = interrupt_.clear();
+      if (interrupted) return FRAMECAST_INTERRUPTED;
     }
-    // Handles and the doorbell only wake us: `head` is the truth. Clearing them first means that a later
-    // frame wakes us again.
-    if (attachment_ && fds[4].revents != 0) attachment_->clear_doorbell();
-    if (attachment_ && (handles_fd_ >= 0 || wait_until == 0)) drain_handles();
-    if (attachment_ && (*frame = take()) != nullptr) return FRAMECAST_OK;
+    if (control.revents != 0) serve_control();
+    if (attachment_) {
+      // Handles and the doorbell only wake us: `head` is the truth. Clearing them first means that a later
+      // frame wakes us again.
+      if (doorbell.revents != 0) attachment_->clear_doorbell();
+      if (handles_fd_ >= 0 || wait_until == 0) drain_handles();
+      *frame = take();
+      if (*frame) return FRAMECAST_OK;
+    }
     if (fc::now_ns() >= deadline_ns) return FRAMECAST_TIMEOUT;
   }
 }

@@ -32,6 +32,8 @@ struct framecast_subscriber {
   void reconnect();
   void retry_in(int64_t delay_ns);
   void wait(pollfd* fds, size_t count, int64_t deadline_ns);
+  int control_fd() const;
+  void serve_control();
   void drain_handles();
   framecast_frame* take();
   void set_ready(bool ready);

@@ -204,7 +204,8 @@ void RingWriter::sweep() {
   read_leases();
   for (uint32_t slot = 0; slot < books_.size(); ++slot) {
     Book& book = books_[slot];
-    if (!book.buffer || book.usable || book.sequence != 0 || book.leased || writing_ == slot) continue;
+    const bool in_use = book.sequence != 0 || book.leased || writing_ == slot;
+    if (!book.buffer || book.usable || in_use) continue;
     freed.push_back(std::move(book.buffer));
     header_.slots[slot].buffer_id.store(0, std::memory_order_relaxed);
     header_.buffers_version.store(++buffers_version_, std::memory_order_release);

@@ -81,9 +81,10 @@ function subscribers(camera) {
       const size = output.width ? ` ${output.width}×${output.height}` : "";
       const stream = output.requested ? output.format + size : name;
       const behind = peer.mode === "ordered" && peer.skipped > 0;
+      const loss = behind ? ` · ${peer.skipped.toLocaleString()} skipped` : "";
       return [
         behind ? "chip warn" : "chip",
-        `${peer.process || peer.pid} · ${stream}${behind ? ` · ${peer.skipped.toLocaleString()} skipped` : ""}`,
+        `${peer.process || peer.pid} · ${stream}${loss}`,
         `pid ${peer.pid}, ${peer.mode}, holds ${peer.held} of ${peer.hold}, lag ${peer.lag}, skipped ${peer.skipped}`,
       ];
     }));
@@ -207,7 +208,8 @@ class Card {
     else if (state === "streaming" || state === "idle") text = this.failure || "Waiting for a picture";
     setText(this.part(".placeholder"), canvas.hidden ? text : "");
     this.part("button").hidden = !connected || !onDemand;
-    setText(this.part("button"), this.awake ? "Stop preview" : state === "idle" ? "Wake and preview" : "Preview");
+    const invitation = state === "idle" ? "Wake and preview" : "Preview";
+    setText(this.part("button"), this.awake ? "Stop preview" : invitation);
   }
 
   async loadPicture() {
@@ -267,7 +269,8 @@ function showStatus(status) {
 
   const streaming = [...cameras.values()].filter((camera) => camera.state === "streaming").length;
   const troubled = [...cards.values()].filter((card) => card.troubled).length;
-  const attention = troubled ? ` · ${troubled} ${troubled === 1 ? "needs" : "need"} attention` : "";
+  const verb = troubled === 1 ? "needs" : "need";
+  const attention = troubled ? ` · ${troubled} ${verb} attention` : "";
   showSummary(`${streaming} of ${cameras.size} streaming${attention}`, troubled ? "warn" : "good");
   const { version, backend, memory } = status;
   setText(byId("daemon"), `${version} · ${backend.toUpperCase()} · ${bytes(memory.used)} of ${bytes(memory.limit)}`);

@@ -41,7 +41,8 @@ inline bool delivered(framecast_result result) {
 
 inline int64_t timeout_ns(std::chrono::duration<double, std::nano> timeout) {
   const double ns = timeout.count();
-  return ns > 1e18 ? -1 : ns > 0 ? static_cast<int64_t>(ns) : 0;
+  if (ns > 1e18) return -1;
+  return ns > 0 ? static_cast<int64_t>(ns) : 0;
 }
 
 inline std::string take_text(char* text) {
