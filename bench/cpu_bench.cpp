@@ -1,4 +1,5 @@
-// Conversion and scaling on one core: framecast, libyuv, OpenCV and the floor. See docs/performance.md.
+// Conversion and scaling on one core: framecast, libyuv, OpenCV and the floor.
+// See docs/internals/performance.md.
 #include <benchmark/benchmark.h>
 
 #include <cstring>

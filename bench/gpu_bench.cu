@@ -1,4 +1,4 @@
-// Conversions on the GPU: framecast, the floor and NPP in one run. See docs/performance.md.
+// Conversions on the GPU: framecast, the floor and NPP in one run. See docs/internals/performance.md.
 #include <cuda_runtime.h>
 #ifdef FRAMECAST_HAVE_NPP
 #include <nppi_color_conversion.h>

@@ -1,4 +1,5 @@
-# FRAMECAST_SANITIZE=address (with UBSan) or thread. The presets asan and tsan set it; docs/testing.md has the rest.
+# FRAMECAST_SANITIZE=address (with UBSan) or thread. The presets asan and tsan set it;
+# docs/internals/testing.md has the rest.
 set(FRAMECAST_SANITIZE "" CACHE STRING "Instrument for tests: address or thread")
 if(NOT FRAMECAST_SANITIZE)
   return()

@@ -1,4 +1,4 @@
-// The daemon's configuration, checked. docs/configuration.md describes the file.
+// The daemon's configuration, checked. docs/reference/configuration.md describes the file.
 #pragma once
 
 #include <functional>

@@ -1,4 +1,4 @@
-// The stated limits. docs/configuration.md lists them for users.
+// The stated limits. docs/reference/configuration.md lists them for users.
 #pragma once
 
 #include <cstddef>

@@ -1,4 +1,4 @@
-"""Saves one frame without libframecast, by docs/protocol.md: protocol_client.py DIR STREAM FILE"""
+"""Saves one frame without libframecast, by docs/reference/protocol.md: protocol_client.py DIR STREAM FILE"""
 
 import json
 import mmap

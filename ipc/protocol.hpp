@@ -1,4 +1,4 @@
-// The lines of the control socket, for both ends. docs/protocol.md is the reference.
+// The lines of the control socket, for both ends. docs/reference/protocol.md is the reference.
 #pragma once
 
 #include <nlohmann/json.hpp>

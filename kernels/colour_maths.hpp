@@ -1,4 +1,5 @@
-// The one integer formula that every back end computes (docs/colour.md). C++14: CUDA code includes this.
+// The one integer formula that every back end computes (docs/reference/colour.md).
+// C++14: CUDA code includes this.
 #pragma once
 
 #include <cstdint>

@@ -21,7 +21,7 @@ struct Fields {
   ConstImage previous{};  // for kAdaptive: the frame before, in the input's format and size. Null: bob
 };
 
-// The order is deinterlace, crop, orient, scale, pad, normalise. docs/conversion.md defines each.
+// The order is deinterlace, crop, orient, scale, pad, normalise. docs/reference/conversion.md defines each.
 // Pointers and strides may have any alignment, except that floats lie on multiples of their size.
 struct Job {
   ConstImage input;

@@ -1,4 +1,4 @@
-// Which input samples make an output pixel: deinterlacing and scaling (docs/conversion.md).
+// Which input samples make an output pixel: deinterlacing and scaling (docs/reference/conversion.md).
 // C++14: CUDA code includes this.
 #pragma once
 

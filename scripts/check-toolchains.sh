@@ -22,8 +22,8 @@ for part in "${parts[@]}"; do
   fi
 done
 
-# The route of docs/jetson.md, held to the minimums of cmake/Dependencies.cmake, plus what a board has of its
-# own. conda-forge's nearest are CLI11 2.3 and glibc 2.28; the symbols part closes the gap to 2.27.
+# The route of docs/guides/jetson.md, held to the minimums of cmake/Dependencies.cmake, plus what a board has
+# of its own. conda-forge's nearest are CLI11 2.3 and glibc 2.28; the symbols part closes the gap to 2.27.
 export FRAMECAST_CONDA=$work/conda
 export FRAMECAST_CONDA_SPECS="cmake=3.21 nlohmann_json=3.7 spdlog=1.5 yaml-cpp=0.7 gtest=1.10 gmock=1.10 \
 zeromq=4.2.5 libpng=1.6.34 libjpeg-turbo=2 \

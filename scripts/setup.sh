@@ -23,7 +23,7 @@ if $too_old && [[ -z ${FRAMECAST_CONDA:-} || ${*:-build} != build ]] && [[ ! $* 
   cat >&2 <<EOF
 The packages of this release ($release) are too old. To build, take the rest from conda-forge:
     scripts/with-conda.sh scripts/demo.sh
-docs/jetson.md has the steps, and the tests that can run here. scripts/test.sh needs Ubuntu 22.04 or Debian 12.
+docs/guides/jetson.md has the steps, and the tests that can run here. scripts/test.sh needs Ubuntu 22.04 or Debian 12.
 EOF
   exit 1
 fi

@@ -17,7 +17,7 @@ specs+=("${extra[@]}")
 installed=$prefix/framecast-specs
 if [[ ! -f $installed || $(<"$installed") != "${specs[*]}" ]]; then
   if ! command -v micromamba >/dev/null; then
-    echo "micromamba is not on PATH. docs/jetson.md says where to get it." >&2
+    echo "micromamba is not on PATH. docs/guides/jetson.md says where to get it." >&2
     exit 1
   fi
   if ! mkdir -p "$prefix/conda-meta" || [[ ! -w $prefix ]]; then

@@ -7,7 +7,8 @@
 
 namespace fc::web {
 
-// In Prometheus's text format, version 0.0.4. The names and labels are public: docs/web.md lists them.
+// In Prometheus's text format, version 0.0.4. The names and labels are public:
+// docs/reference/web.md lists them.
 std::string metrics_text(const Status& status);
 
 }  // namespace fc::web

@@ -1,4 +1,4 @@
-// `framecast web`: the preview page and /metrics. docs/web.md is the guide.
+// `framecast web`: the preview page and /metrics. docs/reference/web.md is the guide.
 #pragma once
 
 #include <string>

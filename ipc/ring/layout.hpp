@@ -1,4 +1,4 @@
-// The memory that the daemon shares with subscribers. This is an ABI: docs/protocol.md states it.
+// The memory that the daemon shares with subscribers. This is an ABI: docs/reference/protocol.md states it.
 #pragma once
 
 #include <framecast/framecast.h>

@@ -1,5 +1,6 @@
-"""The promises of docs/protocol.md, under seeded abuse. The readers make the checks, and exit if one fails.
+"""The promises of docs/reference/reliability.md, under seeded abuse.
 
+The readers make the checks, and exit if one fails.
 FRAMECAST_CHAOS_SEED and FRAMECAST_CHAOS_SECONDS give other and longer runs.
 FRAMECAST_SOAK_MINUTES runs the soak.
 """

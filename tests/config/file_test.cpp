@@ -246,8 +246,8 @@ TEST(Examples, AllLoad) {
 
 TEST(Examples, ThoseOfTheReferenceLoad) {
   std::stringstream page;
-  page << std::ifstream(FRAMECAST_SOURCE_DIR "/docs/configuration.md").rdbuf();
-  page << std::ifstream(FRAMECAST_SOURCE_DIR "/docs/formats.md").rdbuf();
+  page << std::ifstream(FRAMECAST_SOURCE_DIR "/docs/reference/configuration.md").rdbuf();
+  page << std::ifstream(FRAMECAST_SOURCE_DIR "/docs/reference/outputs.md").rdbuf();
   const std::string text = page.str(), fence = "```yaml\n";
   int count = 0;
   for (size_t at = 0; (at = text.find(fence, at)) != std::string::npos; ++count) {

@@ -292,7 +292,7 @@ def test_the_installed_plugin_loads_from_gstreamers_folder(machine):
 
 def test_the_guides_pipelines_run(machine, start_daemon):
     start_daemon(CAMERA)
-    guide = (ROOT / "docs/gstreamer.md").read_text()
+    guide = (ROOT / "docs/reference/gstreamer.md").read_text()
     pipelines = re.findall(r"^gst-launch-1.0 (framecastsrc .*)", guide, re.MULTILINE)
     assert pipelines
     for pipeline in pipelines:

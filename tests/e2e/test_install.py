@@ -24,7 +24,7 @@ def prefix(machine):
     built_here = (BUILD / "cmake_install.cmake").exists() and shutil.which("cmake") is not None
     need(built_here, "toolchain", "these programs were built elsewhere")
     machine.run("cmake", "--install", BUILD, "--prefix", "/prefix", env={"DESTDIR": str(machine.folder)})
-    guide = (ROOT / "docs/subscribing.md").read_text()
+    guide = (ROOT / "docs/reference/library.md").read_text()
     for language in ("c", "cpp"):
         programs = re.findall(rf"```{language}\n(#include.*?)```", guide, re.DOTALL)
         for name, program in zip(PROGRAMS, programs, strict=True):

@@ -1,4 +1,4 @@
-"""docs/protocol.md, as programs that do not use libframecast meet it."""
+"""docs/reference/protocol.md, as programs that do not use libframecast meet it."""
 
 import json
 import mmap

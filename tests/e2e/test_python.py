@@ -373,7 +373,7 @@ def test_the_opencv_example(machine, start_daemon):
 
 
 def test_the_guides_programs_run(machine, daemon):
-    programs = re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL)
+    programs = re.findall(r"```python\n(.*?)```", (ROOT / "docs/reference/python.md").read_text(), re.DOTALL)
     assert len(programs) >= 4
     for program in programs:
         assert machine.run(sys.executable, "-c", program, env=ENV).stdout

@@ -11,7 +11,15 @@ from support.machine import BUILD, PATIENCE, ROOT, need
 pytestmark = pytest.mark.skipif("FRAMECAST_SANITIZER" in os.environ, reason="pip builds without a sanitizer")
 
 # With nothing of the daemon's, so that the build cannot depend on it.
-SOURCES = ["CMakeLists.txt", "pyproject.toml", "cmake", "core", "ipc", "clients/python", "docs/python.md"]
+SOURCES = [
+    "CMakeLists.txt",
+    "pyproject.toml",
+    "cmake",
+    "core",
+    "ipc",
+    "clients/python",
+    "docs/reference/python.md",
+]
 
 CHECK = """
 import framecast, pathlib, sys

@@ -105,7 +105,7 @@ TEST(Ring, AReaderRefusesAnotherLayoutAndAFrameLargerThanItsBuffer) {
   EXPECT_THROW(reader.accept(reader.lease(0).value(), kRigBytes - 1), Refusal);
 }
 
-// docs/protocol.md gives these to programs that do not include the header.
+// docs/reference/protocol.md gives these to programs that do not include the header.
 TEST(Ring, FrameInfoLiesWhereTheProtocolSays) {
   EXPECT_EQ(offsetof(framecast_frame_info, format), 32);
   EXPECT_EQ(offsetof(framecast_frame_info, width), 56);

@@ -38,8 +38,8 @@ Accuracy measure_accuracy(Colour colour) {
   return accuracy;
 }
 
-// Computed with NumPy from the formula in docs/colour.md. They hold x86 and ARM builds, which never meet in
-// one process, to the same bytes.
+// Computed with NumPy from the formula in docs/reference/colour.md. They hold x86 and ARM builds, which
+// never meet in one process, to the same bytes.
 constexpr uint64_t kChecksums[] = {
     0x1c145feb87123c00, 0xccb304a8c1147a00, 0x25b78a3cffbe9f00,
     0xf2ff961fb6a8dc00, 0x70c6c41177173700, 0x47409a0335193800,

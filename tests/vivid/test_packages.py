@@ -104,7 +104,7 @@ def test_c_python_and_gstreamer_subscribe_with_the_packaged_files(machine, root,
         "PYTHONPATH": str(root / "usr/lib/python3/dist-packages"),
         "PYTHONDONTWRITEBYTECODE": "1",
     }
-    guide = (ROOT / "docs/subscribing.md").read_text()
+    guide = (ROOT / "docs/reference/library.md").read_text()
     (machine.folder / "viewer.c").write_text(re.findall(r"```c\n(#include.*?)```", guide, re.DOTALL)[0])
     viewer = machine.run(
         "sh", "-c", "cc viewer.c $(pkg-config --cflags --libs framecast) && ./a.out", env=env

@@ -123,7 +123,7 @@ def test_the_guides_commands_stream_to_members_of_the_group_only(machine, unit):
     machine.plug_in(0, "webcam")
     # One camera is enough for an emulated CPU.
     unit.sh("rm /dev/video[1-9]")
-    guide = (ROOT / "docs/operations.md").read_text()
+    guide = (ROOT / "docs/guides/service.md").read_text()
     _install, *commands = re.findall(r"```sh\n(.*?)```", guide, re.DOTALL)[0].splitlines()
     unit.sh("\n".join(commands).replace("sudo ", ""))
 
@@ -259,7 +259,7 @@ def test_the_web_unit_serves_metrics(machine, unit):
 
 def test_the_units_are_no_more_exposed_than_the_guide_says(debs, tmp_path):
     subprocess.run(["dpkg-deb", "-x", debs["framecast"], tmp_path], check=True)
-    guide = (ROOT / "docs/operations.md").read_text()
+    guide = (ROOT / "docs/guides/service.md").read_text()
     rows = re.findall(r"^\| `(\S+\.service)`( with the device list)? \| (\d)\.(\d) ", guide, re.MULTILINE)
     assert len(rows) == 3
     for name, with_list, whole, tenths in rows:

@@ -1,4 +1,4 @@
-/* libframecast: subscribe to the frames of a framecast daemon. docs/subscribing.md is the guide.
+/* libframecast: subscribe to the frames of a framecast daemon. docs/reference/library.md is the guide.
  *
  * This interface is stable. Structs only grow at their end, and enumerations only gain values.
  * Frames may be used from any thread. framecast_next() takes one caller at a time for each subscriber. */
@@ -186,8 +186,8 @@ FRAMECAST_API framecast_result framecast_group_get_state(const framecast_group* 
 FRAMECAST_API framecast_result framecast_status(const char* dir, char** json);
 FRAMECAST_API void framecast_free(char* text);
 
-/* Live control; docs/controls.md is the guide. `dir` and `json` are as for framecast_status(). Each call
- * waits for the daemon, 20 s at most. An unknown camera is FRAMECAST_ERROR_NO_STREAM. */
+/* Live control; docs/reference/controls.md is the guide. `dir` and `json` are as for framecast_status().
+ * Each call waits for the daemon, 20 s at most. An unknown camera is FRAMECAST_ERROR_NO_STREAM. */
 
 /* A camera's V4L2 controls: {"controls": [...]}. */
 FRAMECAST_API framecast_result framecast_controls(const char* dir, const char* camera, char** json);
