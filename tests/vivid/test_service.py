@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 
 from support.guest import Guest
+from support.guide import GUIDES, blocks_for, follow, needs_of
 from support.machine import ROOT, wait_for
 from support.pictures import BARS, VIVID_ERROR
 from support.programs import Service
@@ -111,6 +112,11 @@ def unit(installation, machine, request):
         print(unit.sh("journalctl -u 'framecast*' -n 40").stdout)
 
 
+def follow_as_root(machine, blocks):
+    env = {"FRAMECAST_DIR": "", "USER": "root"}
+    follow(machine, blocks, programs=[Path("/usr/sbin")], env=env, setup='sudo() { "$@"; }')
+
+
 def test_a_fresh_install_runs_and_opens_no_camera_or_port(installation):
     states, status = installation
     assert states == ["enabled", "disabled", "active", "inactive"]
@@ -123,9 +129,8 @@ def test_the_guides_commands_stream_to_members_of_the_group_only(machine, unit):
     machine.plug_in(0, "webcam")
     # One camera is enough for an emulated CPU.
     unit.sh("rm /dev/video[1-9]")
-    guide = (ROOT / "docs/guides/service.md").read_text()
-    _install, *commands = re.findall(r"```sh\n(.*?)```", guide, re.DOTALL)[0].splitlines()
-    unit.sh("\n".join(commands).replace("sudo ", ""))
+    first, *_ = blocks_for(ROOT / "docs/guides/service.md", ["systemd"])
+    follow_as_root(machine, [first])
 
     # With Type=notify the sockets must answer at the first try.
     (name,) = unit.status()["cameras"]
@@ -255,6 +260,17 @@ def test_the_web_unit_serves_metrics(machine, unit):
 
     wait_for(has_the_camera, "the camera's metrics")
     unit.sh("systemctl stop framecast-web")
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in GUIDES if {"systemd"} in needs_of(page)], ids=lambda page: page.stem
+)
+def test_a_guide_gives_what_it_shows(machine, unit, page):
+    unit.sh("rm /dev/video[1-9]")
+    try:
+        follow_as_root(machine, blocks_for(page, ["systemd"]))
+    finally:
+        unit.sh(f"rm -rf {DROP_INS}; systemctl disable --now framecast-web")
 
 
 def test_the_units_are_no_more_exposed_than_the_guide_says(debs, tmp_path):
