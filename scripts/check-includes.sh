@@ -26,7 +26,7 @@ daemon/service: $shared $(echo daemon/{gpu,memory,frame,capture,output,health,ca
 daemon/doctor:  $shared $(echo daemon/{gpu,memory,frame,capture,convert})
 daemon/commands: $shared $(echo daemon/{gpu,memory,frame,capture,prepare,convert,output,health,camera})
                  daemon/control daemon/service daemon/doctor
-daemon/main.cpp: $shared daemon/commands
+daemon/main.cpp: $shared daemon/memory daemon/service daemon/commands
 "
 
 find core kernels ipc config clients daemon -type f -regex '.*\.\(c\|h\|cpp\|hpp\|cu\|cuh\)' -print0 |
@@ -57,7 +57,10 @@ find core kernels ipc config clients daemon -type f -regex '.*\.\(c\|h\|cpp\|hpp
     }
     from in has_row && /^ *# *include "[^"]*\// {
       split($0, quoted, "\"")
-      to = folder_of(quoted[2])
+      path = quoted[2]
+      if (path ~ /^\.\./) path = FILENAME "/../" path
+      while (path ~ /[^\/.][^\/]*\/\.\.\//) sub(/[^\/.][^\/]*\/\.\.\//, "", path)
+      to = folder_of(path)
       if (!((from, to) in allowed)) complain(FILENAME ":" FNR ": " from " may not include " to)
     }
     END { exit failed }

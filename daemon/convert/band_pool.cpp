@@ -81,7 +81,8 @@ void BandPool::take_bands(std::unique_lock<std::mutex>& lock) {
     lock.unlock();
     cpu::convert(band);
     lock.lock();
-    if (--bands_in_hand_ == 0) done_.notify_one();
+    --bands_in_hand_;
+    if (bands_in_hand_ == 0) done_.notify_one();
   }
 }
 

@@ -104,7 +104,7 @@ std::string to_json(const Report& report) {
                      {"config_file", text_or_null(report.config_path)},
                      {"memory", {{"limit", report.memory_limit}, {"free", report.memory_free}}},
                      {"gpu", report.gpu ? gpu_json(report.gpu_index, *report.gpu) : Json()},
-                     {"backend", report.plan ? Json(report.plan->input ? "cuda" : "cpu") : Json()},
+                     {"backend", report.plan ? Json(report.plan->backend()) : Json()},
                      {"memory_plan", report.plan ? Json(report.plan->name()) : Json()},
                      {"reason", report.plan_reason},
                      {"jetson", report.jetson ? jetson_json(*report.jetson) : Json()},

@@ -119,8 +119,8 @@ std::string findings_table(const Findings& findings) {
   add("Note", findings.notes);
   add("Problem", findings.problems);
   const size_t count = findings.problems.size();
-  rows.push_back(
-      {(count == 0 ? "No" : std::to_string(count)) + (count == 1 ? " problem" : " problems") + " found."});
+  const std::string number = count == 0 ? "No" : std::to_string(count);
+  rows.push_back({number + (count == 1 ? " problem found." : " problems found.")});
   return table(rows);
 }
 

@@ -28,6 +28,7 @@ struct PlanShape {
   std::optional<MemoryKind> private_output;
 
   std::string name() const;
+  const char* backend() const { return input ? "cuda" : "cpu"; }
   // Whether the GPU can read what a driver captures into capture_buffer().
   bool direct_capture() const { return input == MemoryKind::kPinned; }
 };

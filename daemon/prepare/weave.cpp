@@ -23,7 +23,9 @@ void weave_sequential(const ConstImage& fields, FieldOrder order, const Image& f
     const size_t rows = row_count(frame.format, p, frame.size.height);
     later.plane[p] += (top_first ? rows + 1 : rows) / 2 * fields.stride[p];
   }
-  weave_fields(top_first ? fields : later, top_first ? later : fields, frame);
+  const ConstImage& top = top_first ? fields : later;
+  const ConstImage& bottom = top_first ? later : fields;
+  weave_fields(top, bottom, frame);
 }
 
 }  // namespace fc

@@ -161,7 +161,8 @@ void ControlServer::answer_one(Connection& connection) {
   if (!whole && !too_long && !connection.discarding) return;
   const std::string line = connection.input.substr(0, end);
   connection.input.erase(0, whole ? end + 1 : end);
-  if (std::exchange(connection.discarding, !whole)) return;
+  const bool was_discarding = std::exchange(connection.discarding, !whole);
+  if (was_discarding) return;
   if (too_long) {
     queue(connection,
           limit_reply("the request is longer than the limit of " + format_bytes(kMaxRequestBytes)));

@@ -20,7 +20,7 @@ CHECK = Path(__file__).parents[2] / "scripts/check-includes.sh"
         ("daemon/frame/a.hpp", "daemon/camera/b.hpp", "daemon/frame may not include daemon/camera"),
         ("daemon/control/a.hpp", "daemon/prepare/b.hpp", "daemon/control may not include daemon/prepare"),
         ("clients/cli/a.cpp", "daemon/frame/b.hpp", "clients may not include daemon/frame"),
-        ("kernels/a.cu", "../daemon/gpu/b.hpp", "kernels may not include .."),
+        ("kernels/a.cu", "../daemon/gpu/b.hpp", "kernels may not include daemon/gpu"),
         ("daemon/loose.cpp", "core/b.hpp", "daemon/loose.cpp: it is in no folder"),
     ],
 )

@@ -40,7 +40,8 @@ std::string identifier_of(std::string_view text) {
       gap = !name.empty();
       continue;
     }
-    if (std::exchange(gap, false)) name += '_';
+    if (gap) name += '_';
+    gap = false;
     name += c;
   }
   return name;

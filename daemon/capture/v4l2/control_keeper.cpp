@@ -101,9 +101,9 @@ std::vector<ControlKeeper::Entry> ControlKeeper::entries() const {
 
 void ControlKeeper::store(std::vector<Entry> entries) {
   for (Entry& entry : entries) {
-    if (!entry.warning.empty() && !std::exchange(entry.logged, true)) {
-      spdlog::warn("{}: {}", camera_, entry.warning);
-    }
+    if (entry.warning.empty() || entry.logged) continue;
+    spdlog::warn("{}: {}", camera_, entry.warning);
+    entry.logged = true;
   }
   const std::lock_guard lock(mutex_);
   entries_ = std::move(entries);
@@ -117,8 +117,9 @@ void ControlKeeper::write(const Device& device, std::vector<Entry>& entries, Pas
     Entry& entry = entries[at];
     const Control* control = find_control(controls, entry.name);
     if (!control) {
-      entry.warning = "the camera has no control " + quote(entry.name) +
-                      (std::exchange(listed, true) ? "" : "; " + describe_controls(controls));
+      entry.warning = "the camera has no control " + quote(entry.name);
+      if (!listed) entry.warning += "; " + describe_controls(controls);
+      listed = true;
     } else if (is_among(writes, *control)) {
       entry.warning = quote(entry.name) + " is ignored: " + control->name + " is already given";
     } else {
@@ -133,7 +134,10 @@ void ControlKeeper::write(const Device& device, std::vector<Entry>& entries, Pas
     refresh(device, write.control);
     const bool inactive = write.control.has(V4L2_CTRL_FLAG_INACTIVE);
     if (inactive && entry.resting) continue;
-    if (pass == Pass::kWake && !std::exchange(entry.resting, false) && entry.warning.empty()) continue;
+    if (pass == Pass::kWake) {
+      const bool was_resting = std::exchange(entry.resting, false);
+      if (!was_resting && entry.warning.empty()) continue;
+    }
     entry.warning = enforce_control(device, write.control, entry.text, pass == Pass::kApply);
   }
 }

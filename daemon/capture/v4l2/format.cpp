@@ -71,6 +71,8 @@ constexpr FieldCode kFieldCodes[] = {{FieldLayout::kNone, V4L2_FIELD_NONE, "none
 
 const FieldCode& code_of(FieldLayout layout) { return kFieldCodes[static_cast<size_t>(layout)]; }
 
+std::string with_field(FieldLayout layout) { return std::string(" with field ") + code_of(layout).name; }
+
 // Empty for a stream of only top or only bottom fields.
 std::optional<FieldLayout> layout_of_field(uint32_t field) {
   if (field == V4L2_FIELD_ANY) return FieldLayout::kNone;
@@ -132,8 +134,10 @@ std::optional<Rate> set_rate(const Device& device, std::optional<Rate> wanted) {
 }
 
 std::string describe_mode(const std::string& format, std::optional<Size> size, std::optional<Rate> fps) {
-  return format + (size ? " " + to_string(*size) : "") +
-         (fps ? " at " + format_number(fps->fps()) + " fps" : "");
+  std::string text = format;
+  if (size) text += " " + to_string(*size);
+  if (fps) text += " at " + format_number(fps->fps()) + " fps";
+  return text;
 }
 
 // Empty unless every byte that conversion will read lies in the driver's buffers.
@@ -222,9 +226,9 @@ Negotiated negotiate(const Device& device, const CameraConfig& config, const Sig
   const std::optional<FieldLayout> given = layout_of_field(granted.field);
   const std::optional<FieldLayout> fields = given ? settle_fields(config.field, *given) : std::nullopt;
   if (!fields || (format == PixelFormat::kMjpeg && !is_woven(*fields))) {
-    throw refusal((config.field ? std::string(" with field ") + code_of(*config.field).name : "") +
-                  " and got " + outcome +
-                  (given ? std::string(" with field ") + code_of(*given).name : " in single fields"));
+    const std::string asked_layout = config.field ? with_field(*config.field) : "";
+    const std::string given_layout = given ? with_field(*given) : " in single fields";
+    throw refusal(asked_layout + " and got " + outcome + given_layout);
   }
   if (!format || (config.format && format != config.format) || (config.size && frame != *config.size) ||
       (config.fps && fps && !same_rate(*fps, *config.fps))) {

@@ -114,9 +114,9 @@ std::string describe_sizes(const std::vector<OfferedSize>& sizes) {
     std::vector<std::string> rates(size.rates.size());
     std::transform(size.rates.begin(), size.rates.end(), rates.begin(),
                    [](Rate rate) { return format_number(rate.fps()); });
-    parts.push_back(to_string(size.smallest) +
-                    (size.largest == size.smallest ? "" : " to " + to_string(size.largest)) +
-                    (rates.empty() ? "" : " at " + join(rates, "/") + " fps"));
+    std::string& part = parts.emplace_back(to_string(size.smallest));
+    if (size.largest != size.smallest) part += " to " + to_string(size.largest);
+    if (!rates.empty()) part += " at " + join(rates, "/") + " fps";
   }
   return parts.empty() ? "sizes not listed" : join(parts);
 }
@@ -167,8 +167,9 @@ std::optional<ModeRequest> choose_mode(const CameraConfig& config, const std::ve
     const auto consider = [&](const OfferedSize* size) {
       const bool discrete = size && size->smallest == size->largest;
       const std::vector<Rate> rates = size ? size->rates : std::vector<Rate>();
-      const ModeRequest mode{offer.fourcc, !wanted_size && discrete ? size->largest : wanted_size,
-                             signal ? config.fps : choose_rate(rates, config.fps)};
+      ModeRequest mode{offer.fourcc, wanted_size, config.fps};
+      if (!wanted_size && discrete) mode.size = size->largest;
+      if (!signal) mode.fps = choose_rate(rates, config.fps);
       const bool has_size = !size || !wanted_size || covers(*size, *wanted_size);
       const bool has_rate =
           rates.empty() || !mode.fps ||

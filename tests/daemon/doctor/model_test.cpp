@@ -105,7 +105,7 @@ TEST_P(DoctorOnBoard, TheKeysThatItGivesSelectThePlan) {
     const Config config = parse_config(top + "cameras:\n  a:\n    device: /dev/video0\n" + camera, "a.yaml");
     const MemoryPlan plan = choose_plan(config, opener_of(model));
     EXPECT_EQ(plan.name(), timing.route.plan.name());
-    EXPECT_EQ(lends_buffers(plan, config.cameras[0].io), timing.route.direct);
+    EXPECT_EQ(lends_buffers(plan, {{}, config.cameras[0].io}), timing.route.direct);
   }
 }
 

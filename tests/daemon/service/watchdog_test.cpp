@@ -47,13 +47,14 @@ TEST(Watchdog, IsFedUnlessACameraThreadIsStuck) {
   MemoryBudget budget(size_t{1} << 30, [] { return size_t{1} << 40; });
   Publisher publisher(dir.path());
   Poison poison;
-  Fleet fleet({plan, budget, publisher, video, poison}, parse_config(R"(cameras:
+  Fleet fleet({plan, budget, publisher, poison}, video,
+              parse_config(R"(cameras:
     hangs: {device: /dev/video0, stall_timeout: never}
     triggered: {device: /dev/video1, stall_timeout: never}
     unplugged: {device: /dev/video2}
     slow: {pattern: bars, size: 8x8, fps: 0.01}
     unwatched: {pattern: bars, size: 8x8, on_demand: true})",
-                                                                     "/test.yaml"));
+                           "/test.yaml"));
   fleet.tend();
   Notifier notifier;
   bool fed = false;
