@@ -52,12 +52,15 @@ GuardedMemory::~GuardedMemory() {
   guards.erase(this);
 }
 
-void GuardedMemory::protect(const char* why) {
+void GuardedMemory::protect(const char* why, bool readable) {
   const std::lock_guard lock(guards_mutex);
-  if (std::exchange(shut_because_, why) == why) return;
+  if (why == shut_because_ && readable == readable_) return;
+  shut_because_ = why;
+  readable_ = readable;
   std::fill(first_touch_.begin(), first_touch_.end(), nullptr);
-  if (::mprotect(cpu_.data(), cpu_.size(), why || reads_ ? PROT_NONE : PROT_READ | PROT_WRITE) != 0)
-    throw_errno("mprotect");
+  int access = why ? PROT_READ : PROT_READ | PROT_WRITE;
+  if (!readable || reads_) access = PROT_NONE;
+  if (::mprotect(cpu_.data(), cpu_.size(), access) != 0) throw_errno("mprotect");
 }
 
 // On return the instruction runs again.

@@ -19,19 +19,22 @@ class GuardedMemory {
   uint8_t* cpu_view() const { return cpu_.data(); }
   uint8_t* gpu_view() const { return gpu_.data(); }
 
-  void open() { protect(nullptr); }
+  void open() { protect(nullptr, true); }
   // A touch prints `why`, a literal, and ends the process with SIGSEGV.
-  void shut(const char* why) { protect(why); }
+  void shut(const char* why) { protect(why, false); }
+  // The same for a write. Memory whose reads are counted is shut altogether.
+  void shut_for_writing(const char* why) { protect(why, reads_ == nullptr); }
 
  private:
   static void install_handler();
-  void protect(const char* why);
+  void protect(const char* why, bool readable);
   void fault(const uint8_t* address);
 
   Mapping cpu_, gpu_;
   std::atomic<size_t>* const reads_;
   std::vector<const uint8_t*> first_touch_;  // by page
   const char* shut_because_ = nullptr;
+  bool readable_ = true;
 };
 
 }  // namespace fc::test

@@ -106,6 +106,7 @@ struct Block {
   std::optional<GuardedMemory> memory;  // unless it is registered
   Mapping device_range;                 // unless it is managed; no access, so the CPU cannot use `device`
   std::set<ModelStream*> users;         // whose unsynchronised kernels touch it
+  bool written = false;                 // by any of those
   Attachment created, settled;
   std::vector<Attachment> queued;  // not yet synchronised
 };
@@ -154,7 +155,10 @@ struct JetsonModel::State {
     for (Block& block : blocks) {
       if (!block.memory) continue;
       const char* why = bars_cpu(block);
-      why ? block.memory->shut(why) : block.memory->open();
+      const bool may_read = block.kind == Block::kPinned && !block.written;
+      if (!why) block.memory->open();
+      if (why && may_read) block.memory->shut_for_writing(why);
+      if (why && !may_read) block.memory->shut(why);
     }
   }
 
@@ -181,7 +185,8 @@ struct JetsonModel::State {
 
   template <class Byte>
   bool translate(ModelStream* stream, BasicImage<Byte>& image) {
-    const Block* block = find(image.plane[0], &Block::device);
+    Block* block = find(image.plane[0], &Block::device);
+    if (!std::is_const_v<Byte> && block) block->written = true;
     if (std::is_const_v<Byte> && block && block->kind != Block::kOnCard) ++pictures_read_from_host;
     for (int p = 0; p < info_of(image.format).plane_count; ++p) {
       const size_t bytes = image.stride[p] * (row_count(image.format, p, image.size.height) - 1) +
@@ -204,6 +209,7 @@ struct JetsonModel::State {
     stream->unsynchronised = false;
     for (Block& block : blocks) {
       block.users.erase(stream);
+      if (block.users.empty()) block.written = false;
       if (block.queued.empty() || block.queued.back().stream != stream) continue;
       block.settled = block.queued.back();
       block.queued.clear();

@@ -4,8 +4,9 @@
 //   to the host,
 //   to one stream, and that stream has no unsynchronised work, or
 //   globally, and no stream has any.
-// On every board it faults on pinned or managed memory that an unsynchronised kernel uses. Other breaches,
-// which a board would pass over or punish at random, are recorded as violations.
+// On every board it faults on pinned or managed memory that an unsynchronised kernel uses, unless both
+// only read pinned memory. Other breaches, which a board would pass over or punish at random, are recorded as
+// violations.
 #pragma once
 
 #include <memory>
