@@ -7,6 +7,7 @@ import subprocess
 import textwrap
 from pathlib import Path
 
+import cv2
 import numpy as np
 import pytest
 
@@ -20,6 +21,18 @@ CONFIG = "/etc/framecast/framecast.yaml"
 DROP_INS = "/etc/systemd/system/framecast.service.d"
 SLOW_PATTERN = "{pattern: bars, size: 320x64, fps: 5}"
 SLOW_DEVICE = "{device: /dev/video0, format: uyvy, size: 320x180, fps: 5}"
+
+# As the boards' kernels name them, from the Nano to the Orin.
+JETSON_DRIVERS = [
+    "57000000.gpu",
+    "17000000.gp10b",
+    "17000000.gv11b",
+    "17000000.ga10b",
+    "17000000.gpu",
+    "nvhost-ctrl",
+    "host1x-fence",
+    "capture-vi-channel",
+]
 
 # Ordinary users, who need no account. They have no FRAMECAST_DIR, and so must find the service by themselves.
 ANYONE = "env -u FRAMECAST_DIR -u XDG_RUNTIME_DIR setpriv --reuid=4000 --regid=4000"
@@ -236,30 +249,60 @@ def test_scheduling_limits_and_files_work_in_the_sandbox(unit):
         assert re.search(line, text)
 
 
-def test_the_device_list_lets_cameras_in_and_nothing_else(unit):
+def test_the_unit_follows_nvidias_services_and_has_a_cache_to_write(unit):
+    unit.serve(f"cameras: {{front: {SLOW_PATTERN}}}")
+    after, pid = unit.show("After", "MainPID")
+    assert {"nv.service", "nvpower.service", "nvpmodel.service"} <= set(after.split())
+    variables = unit.sh(f"cat /proc/{pid}/environ").stdout.split("\0")
+    (cache,) = (entry.partition("=")[2] for entry in variables if entry.startswith("CUDA_CACHE_PATH="))
+    unit.sh(
+        f"nsenter -t {pid} -m setpriv --reuid=framecast --regid=framecast --clear-groups touch {cache}/code"
+    )
+
+
+def test_the_device_list_lets_cameras_and_a_jetsons_gpu_in_and_nothing_else(machine, unit):
+    # systemd finds drivers by their names in /proc/devices. No driver has these numbers, so an open that is
+    # allowed fails only afterwards.
+    majors = {name: 400 + at for at, name in enumerate([*JETSON_DRIVERS, "stranger"])}
+    listed = "".join(f"{major} {name}\n" for name, major in majors.items())
+    devices = unit.sh("cat /proc/devices").stdout.replace("\n\nBlock", f"\n{listed}\nBlock")
+    (machine.folder / "devices").write_text(devices)
     # The main process's cgroup holds the list, and root is no exception to it.
     join = "echo $$ >/sys/fs/cgroup/system.slice/framecast.service/cgroup.procs"
+    unit.sh("cp devices /run/devices; mount --bind /run/devices /proc/devices")
+    unit.sh("; ".join(f"mknod /dev/trial-{name} c {major} 0" for name, major in majors.items()))
     unit.sh(f"install -D -t {DROP_INS} /usr/share/framecast/device-allow.conf; systemctl daemon-reload")
     try:
         unit.serve(f"cameras: {{front: {SLOW_DEVICE}}}")
         unit.wait_state("front")
-        unit.sh("true </dev/kmsg")
-        assert "not permitted" in unit.sh(f"{join}; true </dev/kmsg", status=2).stderr
+        errors = unit.sh(f"{join}; cat /dev/trial-*", status=1).stderr
+        assert re.findall(r"trial-(\S+): Operation not permitted", errors) == ["stranger"]
+        assert sorted(re.findall(r"trial-(\S+): No such device", errors)) == sorted(JETSON_DRIVERS)
     finally:
-        # The list holds until the next daemon-reload, which is slow. It is in no later test's way.
-        unit.sh(f"rm -r {DROP_INS}")
+        unit.sh(f"umount /proc/devices; rm -r /dev/trial-* {DROP_INS}; systemctl daemon-reload")
 
 
-def test_the_web_unit_serves_metrics(machine, unit):
+def test_the_web_unit_serves_its_page_its_metrics_and_previews(machine, unit):
     unit.serve(f"cameras: {{front: {SLOW_PATTERN}}}")
     unit.sh("systemctl start framecast-web")
 
-    def has_the_camera():
-        fetch = machine.start("/run/busybox", "wget", "-qO-", "http://127.0.0.1:9477/metrics")
-        return fetch.wait() == 0 and 'camera="front"' in fetch.stdout
+    def fetch(path):
+        client = machine.start("/run/busybox", "wget", "-qO-", f"http://127.0.0.1:9477{path}")
+        return client.stdout_path.read_bytes() if client.wait() == 0 else b""
 
-    wait_for(has_the_camera, "the camera's metrics")
-    unit.sh("systemctl stop framecast-web")
+    try:
+        wait_for(lambda: b'camera="front"' in fetch("/metrics"), "the camera's metrics")
+        assert b"<html" in fetch("/")
+        jpeg = fetch("/preview/front")
+        assert unit.sh("systemctl show framecast-web -p NRestarts,SubState --value").stdout.split() == [
+            "0",
+            "running",
+        ]
+        preview = cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_COLOR)
+        middles = preview[len(preview) // 2, preview.shape[1] // 16 :: preview.shape[1] // 8, ::-1]
+        assert ((middles > 127) == (np.array(BARS)[:, :3] > 127)).all()
+    finally:
+        unit.sh("systemctl stop framecast-web")
 
 
 @pytest.mark.parametrize(
@@ -270,7 +313,7 @@ def test_a_guide_gives_what_it_shows(machine, unit, page):
     try:
         follow_as_root(machine, blocks_for(page, ["systemd"]))
     finally:
-        unit.sh(f"rm -rf {DROP_INS}; systemctl disable --now framecast-web")
+        unit.sh(f"rm -rf {DROP_INS}; systemctl daemon-reload; systemctl disable --now framecast-web")
 
 
 def test_the_units_are_no_more_exposed_than_the_guide_says(debs, tmp_path):
@@ -308,5 +351,7 @@ def test_an_upgrade_keeps_the_users_file_and_a_purge_removes_it(machine, unit, d
 
     unit.sh("dpkg --purge framecast libframecast0 libframecast-dev gstreamer1.0-framecast")
     assert unit.show("LoadState", "ActiveState") == ["not-found", "inactive"]
-    places = "/etc/framecast /etc/systemd/system /run/framecast /usr/share/framecast /var/lib/systemd"
+    places = (
+        "/etc/framecast /etc/systemd/system /run/framecast /usr/share/framecast /var/cache /var/lib/systemd"
+    )
     assert unit.sh(f"find {places} -name '*framecast*' || true").stdout == ""
