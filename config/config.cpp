@@ -6,6 +6,7 @@
 #include <map>
 #include <tuple>
 
+#include "config/edid.hpp"
 #include "config/file_text.hpp"
 #include "config/keys.hpp"
 
@@ -109,10 +110,13 @@ void check_stride(const CameraDraft& camera, const Field& stride) {
 void check_combinations(const CameraDraft& camera, const std::vector<Field>& fields) {
   for (const Field& field : fields) {
     if (field.name == "stride") check_stride(camera, field);
-    const bool needs_device = field.name == "input" || field.name == "standard" || field.name == "controls";
+    const bool needs_device =
+        field.name == "input" || field.name == "standard" || field.name == "edid" || field.name == "controls";
     if (needs_device && !is_device(camera)) {
       field.fail("applies to a device, not to a " + camera.source->name + "; remove the key");
     }
+    if (field.name == "node_index" && camera.kind != SourceKind::kBusInfo)
+      field.fail("chooses among the nodes of one bus_info; remove the key, or name the camera by bus_info");
     if (field.name == "phase" && is_device(camera))
       field.fail("applies to a file or a pattern, since a device keeps its own time; remove the key");
     if (field.name == "format" && camera.kind == SourceKind::kPattern &&
@@ -126,14 +130,18 @@ void check_combinations(const CameraDraft& camera, const std::vector<Field>& fie
   }
 }
 
+std::vector<uint8_t> read_edid(const Field& field, const fs::path& folder) {
+  return field.located([&] { return load_edid(parse_literal(field.text()), folder); });
+}
+
 CameraDraft read_camera(const Field& section, const fs::path& folder) {
   CameraDraft camera;
   camera.name = section.name;
-  if (section.node->kind == Node::Kind::kText && has_key(camera_keys(), section.name)) {
-    section.fail("is a camera's key; indent it below a camera's name, such as 'front:'");
-  }
   if (section.node->kind == Node::Kind::kText && has_key(top_keys(), section.name)) {
     section.fail("is a top-level key; remove its indentation");
+  }
+  if (section.node->kind == Node::Kind::kText && has_key(camera_keys(), section.name)) {
+    section.fail("is a camera's key; indent it below a camera's name, such as 'front:'");
   }
   const std::vector<Field> fields = section.members("device: /dev/video0");
   for (const Field& field : fields) {
@@ -150,6 +158,7 @@ CameraDraft read_camera(const Field& section, const fs::path& folder) {
   }
   complete_mode(camera, section);
   check_combinations(camera, fields);
+  if (camera.edid_name) camera.edid = read_edid(*camera.edid_name, folder);
   camera.outputs = camera.output_section ? read_outputs(*camera.output_section, camera)
                                          : std::vector<OutputConfig>{{"rgba"}};
   return camera;
@@ -157,7 +166,8 @@ CameraDraft read_camera(const Field& section, const fs::path& folder) {
 
 // The same for two names of one device, as far as that shows without opening it.
 std::string device_identity(const CameraConfig& camera) {
-  if (camera.kind == SourceKind::kBusInfo) return "bus_info " + camera.location;
+  if (camera.kind == SourceKind::kBusInfo)
+    return "bus_info " + std::to_string(camera.node_index.value_or(0)) + " " + camera.location;
   std::error_code error;
   const fs::path real = fs::weakly_canonical(camera.location, error);
   return error ? camera.location : real.string();
@@ -186,7 +196,7 @@ Config read_top_level(const Field& root, const fs::path& folder) {
   ConfigDraft draft;
   for (const Field& field : root.members("cameras:")) {
     if (field.name.rfind("x-", 0) == 0) continue;
-    if (has_key(camera_keys(), field.name))
+    if (has_key(camera_keys(), field.name) && !has_key(top_keys(), field.name))
       field.fail("is a camera's key; indent it below a camera in 'cameras'");
     const std::vector<Entry>& inside = field.node->entries;
     if (!has_key(top_keys(), field.name) && !inside.empty() && has_key(camera_keys(), inside[0].key)) {
@@ -213,9 +223,10 @@ Config read_top_level(const Field& root, const fs::path& folder) {
 
 bool same_but_for_controls(const CameraConfig& a, const CameraConfig& b) {
   const auto keys = [](const CameraConfig& c) {
-    return std::tie(c.name, c.kind, c.location, c.format, c.size, c.fps, c.stride, c.matrix, c.range, c.field,
-                    c.deinterlace, c.field_rate, c.pixel_aspect, c.input, c.standard, c.io,
-                    c.stall_timeout_ns, c.phase, c.on_demand, c.picture_check, c.cpus, c.priority);
+    return std::tie(c.name, c.kind, c.location, c.node_index, c.format, c.size, c.fps, c.stride, c.matrix,
+                    c.range, c.field, c.deinterlace, c.field_rate, c.pixel_aspect, c.input, c.standard,
+                    c.edid, c.io, c.backend, c.stall_timeout_ns, c.phase, c.on_demand, c.picture_check,
+                    c.cpus, c.priority);
   };
   const auto same_output = [](const OutputConfig& x, const OutputConfig& y) {
     return x.name == y.name && x.spec == y.spec;

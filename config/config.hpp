@@ -25,8 +25,8 @@ enum class MemoryChoice { kAuto, kManaged, kPinned };
 enum class LogLevel { kTrace, kDebug, kInfo, kWarning, kError };
 enum class SourceKind { kDevice, kBusInfo, kFile, kY4m, kPattern };
 
-// Whose buffers a source fills. kAuto: the memory plan's where it can, else the driver's.
-enum class IoMethod { kAuto, kMmap, kUserptr };
+// Whose buffers a source fills. kAuto takes the first way that works, and kCopy one in which the CPU copies.
+enum class IoMethod { kAuto, kMmap, kUserptr, kCopy };
 
 // How a source delivers its fields, by V4L2's names.
 enum class FieldLayout { kNone, kInterlaced, kInterlacedTb, kInterlacedBt, kSeqTb, kSeqBt, kAlternate };
@@ -48,7 +48,8 @@ struct OutputConfig {
 struct CameraConfig {
   std::string name;
   SourceKind kind = SourceKind::kDevice;
-  std::string location;  // an absolute path, a bus_info, or a pattern's name
+  std::string location;           // an absolute path, a bus_info, or a pattern's name
+  std::optional<int> node_index;  // tells apart the nodes that share a bus_info
   // These three are always set for a raw file or a pattern, except the size of a raw MJPEG file.
   // A .y4m file describes itself.
   std::optional<PixelFormat> format;
@@ -63,10 +64,12 @@ struct CameraConfig {
   std::optional<double> pixel_aspect;
   std::optional<uint32_t> input;
   std::optional<uint64_t> standard;  // a v4l2_std_id
+  std::vector<uint8_t> edid;         // for an HDMI receiver; empty if not stated
   IoMethod io = IoMethod::kAuto;
-  std::optional<int64_t> stall_timeout_ns;  // kNever: wait for ever
-  TextOptions controls;                     // only a device can tell whether they make sense
-  std::optional<double> phase;              // of a file or a pattern: 0 to 1
+  BackendChoice backend = BackendChoice::kAuto;  // kAuto: the daemon's. Never kCuda
+  std::optional<int64_t> stall_timeout_ns;       // kNever: wait for ever
+  TextOptions controls;                          // only a device can tell whether they make sense
+  std::optional<double> phase;                   // of a file or a pattern: 0 to 1
   bool on_demand = false;
   bool picture_check = true;
   std::vector<int> cpus;              // sorted; empty: any

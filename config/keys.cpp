@@ -7,12 +7,17 @@ namespace {
 
 constexpr int kMaxGpuIndex = 255;
 constexpr int kMaxInputIndex = 65535;
+constexpr int kMaxNodeIndex = 255;
 constexpr int kMaxPriority = 99;
 constexpr int64_t kMaxStrideBytes = int64_t{kMaxSide} * 16;
 
 const std::vector<Choice<BackendChoice>> kBackendChoices = {
     {{"auto"}, BackendChoice::kAuto},
     {{"cuda"}, BackendChoice::kCuda},
+    {{"cpu"}, BackendChoice::kCpu},
+};
+const std::vector<Choice<BackendChoice>> kCameraBackendChoices = {
+    {{"auto"}, BackendChoice::kAuto},
     {{"cpu"}, BackendChoice::kCpu},
 };
 const std::vector<Choice<MemoryChoice>> kMemoryChoices = {
@@ -40,6 +45,7 @@ const std::vector<Choice<IoMethod>> kIoChoices = {
     {{"auto"}, IoMethod::kAuto},
     {{"mmap"}, IoMethod::kMmap},
     {{"userptr"}, IoMethod::kUserptr},
+    {{"copy"}, IoMethod::kCopy},
 };
 const std::vector<Choice<const char*>> kPatternChoices = {{{"bars"}, "bars"}};
 const std::vector<Choice<bool>> kBoolChoices = {
@@ -153,6 +159,7 @@ const std::vector<Key<CameraDraft>>& camera_keys() {
   static const std::vector<Key<CameraDraft>> kKeys = {
       {{"device", {"dev", "path", "source"}},       read_source<SourceKind::kDevice>},
       {{"bus_info", {"bus"}},                       read_source<SourceKind::kBusInfo>},
+      {{"node_index", {"index"}},                   FC_READ(to.node_index = static_cast<int>(parse_integer(field.text(), 0, kMaxNodeIndex)))},
       {{"file", {"filename"}},                      read_source<SourceKind::kFile>},
       {{"pattern"},                                 read_source<SourceKind::kPattern>},
       {{"format", {"pixelformat", "fourcc"}},       FC_READ(to.format = parse_input_format(field.text()))},
@@ -167,6 +174,8 @@ const std::vector<Key<CameraDraft>>& camera_keys() {
       {{"pixel_aspect", {"sar", "par", "aspect"}},  FC_READ(to.pixel_aspect = parse_aspect(field.text()))},
       {{"input", {"channel"}},                      FC_READ(to.input = parse_integer(field.text(), 0, kMaxInputIndex))},
       {{"standard", {"norm", "std"}},               FC_READ(to.standard = parse_choice(field.text(), kStandardChoices))},
+      {{"edid"},                                    FC_READ(to.edid_name = field)},
+      {{"backend"},                                 FC_READ(to.backend = parse_choice(field.text(), kCameraBackendChoices))},
       {{"io", {"io_mode", "io_method"}},            FC_READ(to.io = parse_choice(field.text(), kIoChoices))},
       {{"stall_timeout", {"timeout"}},              FC_READ(to.stall_timeout_ns = parse_timeout(field.text()))},
       {{"controls", {"ctrl", "ctrls"}},             FC_READ(to.controls = read_controls(field))},

@@ -16,6 +16,7 @@ struct ConfigDraft : Config {
 
 struct CameraDraft : CameraConfig {
   std::optional<Field> source;
+  std::optional<Field> edid_name;  // read once the configuration's folder is known
   std::optional<Field> output_section;
 };
 

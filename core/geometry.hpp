@@ -27,6 +27,12 @@ struct Geometry {
   Rect target;  // in the output; for nv12, all four numbers are even
 };
 
+// Whether the source's rows stay rows, one for one and in their order.
+constexpr bool keeps_rows(const Geometry& geometry) {
+  return geometry.source.height == geometry.target.height && !geometry.orientation.transpose &&
+         !geometry.orientation.mirror_y;
+}
+
 constexpr Geometry whole_picture(Size size) {
   return {{0, 0, size.width, size.height}, {}, {0, 0, size.width, size.height}};
 }

@@ -46,7 +46,7 @@ int run_command(int argc, char** argv) {
   bool yaml = false;
   devices->add_flag("--yaml", yaml, "Print a configuration that serves them all");
   bool json = false;
-  doctor->add_flag("--json", json, "Print JSON, to paste into a bug report");
+  doctor->add_flag("--json", json, "Print JSON, for programs");
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {

@@ -6,6 +6,6 @@ if(FRAMECAST_SANITIZE)
 endif()
 
 if(FRAMECAST_HAVE_CUDA)
-  add_library(fc_kernels_cuda STATIC cuda/convert.cu)
+  add_library(fc_kernels_cuda STATIC cuda/convert.cu cuda/copy.cu)
   target_link_libraries(fc_kernels_cuda PUBLIC fc_kernels CUDA::cudart_static)
 endif()

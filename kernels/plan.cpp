@@ -160,6 +160,7 @@ Plan make_plan(const Job& job) {
   plan.x = {source.x, source.width, plan.transpose ? target.height : target.width, orientation.mirror_x};
   plan.y = {source.y, source.height, plan.transpose ? target.width : target.height, orientation.mirror_y};
   plan.scaled = plan.x.length != plan.x.scaled || plan.y.length != plan.y.scaled;
+  plan.keeps_fields = plan.deinterlace == Deinterlace::kWeave && keeps_rows(job.geometry);
   plan.target = target;
   plan_colour(job, plan);
   return plan;

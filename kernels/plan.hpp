@@ -6,7 +6,8 @@
 //   2. Unscaled: the three samples at (source_of(x, i), source_of(y, j)). Scaled: each component's sum over
 //      taps_of(x, i) and taps_of(y, j), not rounded. sample_at defines a sample.
 //   3. Unscaled and 8-bit: map_bytes. Otherwise map_floats, then round_to_byte or normalise.
-//   4. nv12 stores mean_of_four of the chroma bytes. A pixel of 4 bytes ends in 255.
+//   4. nv12 stores mean_of_four of the chroma bytes of two rows: see rows_sharing_chroma.
+//      A pixel of 4 bytes ends in 255.
 #pragma once
 
 #include "kernels/job.hpp"
@@ -37,6 +38,7 @@ struct Plan {
 
   Axis x, y;  // the input's
   bool transpose, scaled;
+  bool keeps_fields;  // the output is as interlaced as the input
   Rect target;
 
   FixedMap fixed;

@@ -15,6 +15,19 @@ FC_HOST_DEVICE int plane_row(int y, int shift_y, bool interlaced, int height) {
   return row < 2 ? 0 : row - 2;
 }
 
+struct RowPair {
+  int upper, lower;
+};
+
+// The rows of an nv12 output whose chroma is averaged in its chroma row `row`. Between `top` and `bottom`,
+// which are even, the output is interlaced, and so both are of one field. At an edge they may be the same.
+FC_HOST_DEVICE RowPair rows_sharing_chroma(int row, int top, int bottom) {
+  if (2 * row < top || 2 * row >= bottom) return {2 * row, 2 * row + 1};
+  const int upper = 2 * row - (row & 1);
+  const int lower = upper + 2;
+  return {upper < top ? lower : upper, lower < bottom ? lower : upper};
+}
+
 // The shown field's rows around row `y` of the other field. They may lie outside the crop. Needs 2 rows.
 FC_HOST_DEVICE int row_above(int y) { return y > 0 ? y - 1 : 1; }
 FC_HOST_DEVICE int row_below(int y, int height) { return y + 1 < height ? y + 1 : y - 1; }

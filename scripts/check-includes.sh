@@ -19,11 +19,11 @@ daemon/capture: $shared daemon/memory daemon/frame
 daemon/prepare: $shared daemon/gpu daemon/memory daemon/frame
 daemon/convert: $shared daemon/gpu daemon/memory daemon/frame
 daemon/output:  $shared daemon/gpu daemon/memory daemon/frame daemon/convert
-daemon/health:  $shared daemon/frame
+daemon/health:  $shared daemon/memory daemon/frame
 daemon/camera:  $shared $(echo daemon/{gpu,memory,frame,capture,prepare,convert,output,health})
 daemon/control: $shared $(echo daemon/{gpu,memory,frame,capture,output,health,camera})
 daemon/service: $shared $(echo daemon/{gpu,memory,frame,capture,output,health,camera,control})
-daemon/doctor:  $shared $(echo daemon/{gpu,memory,frame,capture,convert})
+daemon/doctor:  $shared $(echo daemon/{gpu,memory,frame,capture,prepare,convert})
 daemon/commands: $shared $(echo daemon/{gpu,memory,frame,capture,prepare,convert,output,health,camera})
                  daemon/control daemon/service daemon/doctor
 daemon/main.cpp: $shared daemon/memory daemon/service daemon/commands

@@ -55,6 +55,9 @@ class Commands:
         }
         if row.by_copy:
             camera["io"] = "mmap"
+        elif row.backend == "cuda":
+            # As a driver does. Under a managed plan, a file would be copied.
+            camera["io"] = "userptr"
         if row.one_thread:
             # A camera that has CPUs of its own takes no help from other threads.
             camera["cpus"] = sorted(os.sched_getaffinity(0))

@@ -75,7 +75,12 @@ std::string clock_text(std::chrono::steady_clock::duration time) {
 class Recorder {
  public:
   Recorder(const Recording& recording, const framecast::Frame& first)
-      : pixels_(recording.path), shape_(shape_of(first)), header_(recording.y4m ? y4m_header(first) : "") {
+      : pixels_(recording.path),
+        goal_(recording.frames),
+        first_(first.info()),
+        shape_(shape_of(first)),
+        header_(recording.y4m ? y4m_header(first, first_) : ""),
+        clock_(first_) {
     if (recording.timestamps_path.empty()) return;
     times_.emplace(recording.timestamps_path);
     if (times_->is_same_as(pixels_)) throw UsageError("-o and --timestamps name the same file");
@@ -87,17 +92,9 @@ class Recorder {
       throw std::runtime_error("the stream changed to " + shape_of(frame) + ", and a recording has one size");
     }
     if (frames_ > 0) report_gap(frame);
-    const std::string_view pixels = header_.empty() ? unpadded(frame, scratch_) : as_y4m(frame);
-    if (!times_) {
-      pixels_.write(pixels);
-    } else if (pixels_.can_undo()) {
-      write_in_step(pixels_, pixels, *times_, times_of(frame));
-    } else {
-      write_in_step(*times_, times_of(frame), pixels_, pixels);
-    }
-    bytes_ += pixels.size();
+    const int64_t copies = header_.empty() ? 1 : copies_in_y4m(frame);
+    for (int64_t copy = 0; copy < copies && (goal_ == 0 || frames_ < goal_); ++copy) write(frame);
     last_ = frame.info();
-    ++frames_;
   }
 
   void close() {
@@ -107,9 +104,8 @@ class Recorder {
 
   int64_t frames() const { return frames_; }
 
-  // `goal` is 0 for a recording without one.
-  std::string progress(int64_t goal, std::chrono::steady_clock::duration time) const {
-    return to_string(frames_) + (goal > 0 ? " of " + to_string(goal) : "") + " frames, " +
+  std::string progress(std::chrono::steady_clock::duration time) const {
+    return to_string(frames_) + (goal_ > 0 ? " of " + to_string(goal_) : "") + " frames, " +
            bytes_text(bytes_) + ", " + clock_text(time) + "; " + losses();
   }
 
@@ -120,10 +116,31 @@ class Recorder {
  private:
   std::string losses() const { return to_string(skipped_) + " skipped, " + to_string(dropped_) + " dropped"; }
 
-  std::string_view as_y4m(const framecast::Frame& frame) {
-    if (const std::string header = y4m_header(frame); header != header_) {
+  void write(const framecast::Frame& frame) {
+    const std::string_view pixels = header_.empty() ? unpadded(frame, scratch_) : as_y4m(frame);
+    if (!times_) {
+      pixels_.write(pixels);
+    } else if (pixels_.can_undo()) {
+      write_in_step(pixels_, pixels, *times_, times_of(frame));
+    } else {
+      write_in_step(*times_, times_of(frame), pixels_, pixels);
+    }
+    bytes_ += pixels.size();
+    ++frames_;
+  }
+
+  int64_t copies_in_y4m(const framecast::Frame& frame) {
+    if (const std::string header = y4m_header(frame, first_); header != header_) {
       throw std::runtime_error("the stream changed to '" + header + "', and a .y4m file has one header");
     }
+    if (!clock_.keeps_rate(frame.info()) && clock_.keeps_rate(last_)) {
+      say("the camera's rate changed at frame " + to_string(frames_) +
+          "; a .y4m file has one rate, so frames are repeated or left out to keep its time");
+    }
+    return clock_.copies_of(frame.info());
+  }
+
+  std::string_view as_y4m(const framecast::Frame& frame) {
     scratch_.clear();
     if (frames_ == 0) scratch_.append(header_).append("\n");
     append_y4m_frame(frame, scratch_);
@@ -154,8 +171,11 @@ class Recorder {
 
   OutputFile pixels_;
   std::optional<OutputFile> times_;
+  const int64_t goal_;  // 0 for a recording without one
+  const framecast_frame_info first_;
   std::string shape_;
   std::string header_;  // empty for a raw file
+  Y4mClock clock_;
   std::string scratch_;
   framecast_frame_info last_{};
   int64_t frames_ = 0;
@@ -185,7 +205,7 @@ void record(StreamRequest request, Recording recording) {
       recorder.add(*frame);
       frame.reset();
       if (const auto now = std::chrono::steady_clock::now(); on_terminal && now >= progress_due) {
-        show_progress(recorder.progress(recording.frames, now - start));
+        show_progress(recorder.progress(now - start));
         progress_due = now + kProgressPeriod;
       }
       if (recorder.frames() != recording.frames) frame = stream.next();

@@ -87,6 +87,8 @@ struct Findings {
         problems += line(": picture " + picture + lasting(camera, "seconds_in_picture"));
       }
     }
+    if (camera.value("capture_copies", json()) == 1 && cell(camera, "capture_reason") != "-")
+      remarks += line(": each frame is copied: " + cell(camera, "capture_reason"));
     for (const auto& output : camera.at("outputs").items()) {
       const std::string reason = cell(output.value(), "reason");
       if (reason == "-") continue;

@@ -68,15 +68,31 @@ bool is_y4m_name(std::string_view path) {
 
 bool y4m_holds(std::string_view format) { return find_y4m_format(format) != nullptr; }
 
-std::string y4m_header(const framecast::Frame& frame) {
+std::string y4m_header(const framecast::Frame& frame, const framecast_frame_info& first) {
   using std::to_string;
   const framecast_frame_info& info = frame.info();
   return "YUV4MPEG2 W" + to_string(info.width) + " H" + to_string(info.height) + " F" +
-         to_string(info.fps_numerator) + ":" + to_string(info.fps_denominator) + " I" +
+         to_string(first.fps_numerator) + ":" + to_string(first.fps_denominator) + " I" +
          field_letter(info.field) + " A" + ratio_text(info.pixel_aspect) + " C" +
          std::string(find_y4m_format(frame.format())->chroma) +
          " XCOLORRANGE=" + (info.range == FRAMECAST_RANGE_FULL ? "FULL" : "LIMITED") +
          " XMATRIX=" + matrix_name(info.matrix);
+}
+
+bool Y4mClock::keeps_rate(const framecast_frame_info& frame) const {
+  // A file that states no rate has none to keep.
+  if (first_.fps_denominator == 0 || frame.fps_denominator == 0) return true;
+  return uint64_t{frame.fps_numerator} * first_.fps_denominator ==
+         uint64_t{first_.fps_numerator} * frame.fps_denominator;
+}
+
+int64_t Y4mClock::copies_of(const framecast_frame_info& frame) {
+  if (keeps_rate(frame)) return 1;
+  const double file_fps = static_cast<double>(first_.fps_numerator) / first_.fps_denominator;
+  owed_ += file_fps * frame.fps_denominator / frame.fps_numerator;
+  const int64_t copies = std::llround(owed_);
+  owed_ -= static_cast<double>(copies);
+  return std::max<int64_t>(copies, 0);
 }
 
 void append_y4m_frame(const framecast::Frame& frame, std::string& bytes) {

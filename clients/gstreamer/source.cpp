@@ -28,7 +28,16 @@ double parse_wait(const std::string& text) {
 
 auto caps_fields(const framecast_frame_info& f) {
   return std::make_tuple(std::string_view(f.format), f.width, f.height, f.matrix, f.range, f.field,
-                         f.fps_numerator, f.fps_denominator, f.pixel_aspect);
+                         f.pixel_aspect);
+}
+
+// A rate that drifts in mid-stream, as in dim light, keeps its caps: new ones would end many a recording.
+bool has_same_caps(const framecast_frame_info& frame, const framecast_frame_info& agreed,
+                   const framecast_frame_info& last) {
+  const bool same_rate =
+      frame.fps_numerator == agreed.fps_numerator && frame.fps_denominator == agreed.fps_denominator;
+  const bool in_mid_stream = frame.epoch == last.epoch && frame.driver_sequence >= last.driver_sequence;
+  return caps_fields(frame) == caps_fields(agreed) && (same_rate || in_mid_stream);
 }
 
 unsigned waiting_frames(const Settings& settings) {
@@ -94,7 +103,8 @@ void Source::announce(GstCaps* caps) {
 
 // False if the daemon has been asked for other frames instead.
 bool Source::agree_on_caps(const framecast_frame_info& frame) {
-  if (agreed_ && caps_fields(frame) == caps_fields(agreed_for_)) return true;
+  const framecast_frame_info last = std::exchange(last_, frame);
+  if (agreed_ && has_same_caps(frame, agreed_for_, last)) return true;
   agreed_ = false;
   const Caps offered = caps_of(frame);
   if (!offered) {

@@ -53,7 +53,7 @@ class Source {
   Timing timing_;
   BufferMaker buffers_;
   std::atomic<bool> agreed_{false};
-  framecast_frame_info agreed_for_{};
+  framecast_frame_info agreed_for_{}, last_{};
 };
 
 }  // namespace fc::gst

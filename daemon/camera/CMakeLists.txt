@@ -1,2 +1,3 @@
 target_sources(fc_daemon PRIVATE
-               camera.cpp fleet.cpp frame_path.cpp lane.cpp placement.cpp scheduler.cpp thread_policy.cpp)
+               camera.cpp capture_trial.cpp fleet.cpp frame_path.cpp lane.cpp placement.cpp scheduler.cpp
+               thread_policy.cpp)

@@ -17,13 +17,13 @@ constexpr int64_t kLongestPause = 500 * kMillisecond;
 }  // namespace
 
 Camera::Camera(const Context& context, VideoSystem& video, const Event& wants_sweep, CameraConfig config)
-    : context_(context),
+    : context_{plan_of_camera(context.plan, config), context.budget, context.publisher, context.poison},
       config_(std::move(config)),
       health_(config_.name, context.publisher),
       opener_(config_, video, health_.drops()),
       input_reservation_(context.budget),
-      outputs_(context, config_),
-      scheduler_(context, outputs_, wants_sweep),
+      outputs_(context_, config_),
+      scheduler_(context_, outputs_, wants_sweep),
       wanted_(!config_.on_demand) {}
 
 Camera::~Camera() {
@@ -130,8 +130,10 @@ std::string Camera::trouble_of(const Output& output) const {
   return reason.empty() ? scheduler_.report(output).reason : reason;
 }
 
-void Camera::reserve_input(const InputTerms& input) {
-  input_reservation_.resize(input_bytes(context_.plan, input),
+// Never less than the usual way's, which the configuration was checked against.
+void Camera::reserve_input(const InputTerms& input, std::optional<CaptureWay> way) {
+  const size_t for_way = way ? input_bytes(context_.plan, input, *way) : 0;
+  input_reservation_.resize(std::max(for_way, input_bytes(context_.plan, input)),
                             "capturing " + config_.name + " at " + to_string(input.layout.size), "size");
 }
 
@@ -152,6 +154,7 @@ void Camera::run() {
     if (interrupted) pause = kShortestPause;
     if (stopping_) return;
     const bool restarting = restarting_.exchange(false);
+    if (restarting) ways_.forget();
     if (!wanted_) {
       go_down(CameraState::kIdle, "on_demand", "closed until someone subscribes");
       Pulse::wait(interrupt_, kNever);
@@ -217,34 +220,36 @@ void Camera::stream() {
   Pulse::beat();
   const SourceMode& mode = source->mode();
   const Feed feed(config_, mode);
-  const InputTerms input{mode.layout, config_.io, mode.needs_preparing(), feed.keeps_previous()};
+  const InputTerms input = input_terms(config_, feed);
   provide(feed, input);
   Pulse::beat();
-  BufferLender lender;
-  if (lends_buffers(plan, input)) lender = [&](size_t bytes) { return plan.capture_buffer(bytes); };
-  const bool lent = source->start(lender);
-  FramePath path(context_, config_, feed, *source, lent, scheduler_, health_);
+  CaptureTrial trial(plan, input, *source, ways_, [&](CaptureWay way) { reserve_input(input, way); });
+  FramePath path(context_, config_, feed, *source, trial, scheduler_, health_);
   input_reservation_.set_taken(true);
-  health_.opened(mode, lent);
-  while (std::optional<Captured> captured = next_frame(*source)) {
+  health_.opened(mode, {trial.way(), capture_copies(plan, feed, trial.way()), trial.reason()});
+  while (std::optional<Captured> captured = next_frame(*source, trial)) {
     if (context_.poison.is_set()) return;
-    health_.frame(captured->stamp.dequeued_ns);
-    path.publish(std::move(*captured), interrupt_);
+    if (!trial.admits(*captured)) {
+      go_down(CameraState::kStarting, "starting", "trying another way to capture");
+      return;
+    }
+    const std::string trouble = path.publish(std::move(*captured), interrupt_);
+    if (!trouble.empty()) go_down(CameraState::kOffline, "bad_frames", trouble.c_str());
   }
   pause_outputs();  // closing a device can take seconds
 }
 
 // A restart is quicker than a reopen, and keeps the buffers. If it brings no frame, the second fault goes on
 // up.
-std::optional<Captured> Camera::next_frame(Source& source) {
+std::optional<Captured> Camera::next_frame(Source& source, CaptureTrial& trial) {
   try {
     return source.next(interrupt_);
-  } catch (const StreamFault& fault) {
-    go_down(fault.state(), fault.code(), fault.what());
   } catch (const SourceDown& down) {
     // Closing a device can take seconds, and subscribers should not have to wait for the news.
     go_down(down.state(), down.code(), down.what());
-    throw;
+    const bool wants_another_way = trial.blames_way_for(down);
+    const bool restart_may_cure = dynamic_cast<const StreamFault*>(&down) != nullptr;
+    if (wants_another_way || !restart_may_cure) throw;
   }
   source.restart();
   return source.next(interrupt_);

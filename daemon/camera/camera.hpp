@@ -4,6 +4,7 @@
 #include <thread>
 
 #include "core/pulse.hpp"
+#include "daemon/camera/capture_trial.hpp"
 #include "daemon/camera/scheduler.hpp"
 #include "daemon/capture/source_opener.hpp"
 #include "daemon/health/health.hpp"
@@ -27,7 +28,7 @@ class Camera {
   void reserve();
   size_t reserved_bytes() const;
   void start();
-  // Closes the source and opens it again.
+  // Closes the source and opens it again, with every way to capture on trial once more.
   void restart();
   // For on_demand: opens or closes the source, as subscribers come and go.
   void follow_demand();
@@ -50,6 +51,7 @@ class Camera {
   void log_if_stuck();
 
   const CameraConfig& config() const { return config_; }
+  const MemoryPlan& plan() const { return context_.plan; }
   const Health& health() const { return health_; }
   const OutputSet& outputs() const { return outputs_; }
   const Scheduler& scheduler() const { return scheduler_; }
@@ -62,16 +64,17 @@ class Camera {
   void run();
   void try_streaming();
   void stream();
-  std::optional<Captured> next_frame(Source& source);
+  std::optional<Captured> next_frame(Source& source, CaptureTrial& trial);
   void pause_outputs();
   void go_down(CameraState state, const char* code, const char* reason);
-  void reserve_input(const InputTerms& input);
+  void reserve_input(const InputTerms& input, std::optional<CaptureWay> way = std::nullopt);
   void provide(const Feed& feed, const InputTerms& input);
 
   const Context context_;
   const CameraConfig config_;
   Health health_;
   SourceOpener opener_;
+  WayChooser ways_;
   Reservation input_reservation_;
   OutputSet outputs_;
   Scheduler scheduler_;

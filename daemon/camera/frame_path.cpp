@@ -3,15 +3,16 @@
 #include <algorithm>
 
 #include "core/pulse.hpp"
+#include "core/text.hpp"
 #include "daemon/camera/thread_policy.hpp"
 
 namespace fc {
 namespace {
 
-Converter::Terms terms_for(const MemoryPlan& plan, const CameraConfig& config, const Feed& feed, bool lent) {
+Converter::Terms terms_for(const MemoryPlan& plan, const CameraConfig& config, const Feed& feed,
+                           CaptureWay way) {
   Converter::Terms terms;
-  terms.direct =
-      feed.mode.needs_preparing() ? spares_are_for_device(plan, feed) : lent && plan.direct_capture();
+  terms.direct = is_direct(plan, feed, way);
   // A real-time thread must not spin, nor wait for ordinary threads. And helpers would not keep to `cpus`.
   terms.may_spin = is_ordinary_thread();
   terms.may_use_helpers = is_ordinary_thread() && config.cpus.empty();
@@ -21,40 +22,59 @@ Converter::Terms terms_for(const MemoryPlan& plan, const CameraConfig& config, c
 }  // namespace
 
 FramePath::FramePath(const Context& context, const CameraConfig& config, const Feed& feed, Source& source,
-                     bool lent, Scheduler& scheduler, Health& health)
+                     const CaptureTrial& trial, Scheduler& scheduler, Health& health)
     : poison_(context.poison),
       source_(source),
       scheduler_(scheduler),
       health_(health),
       // A copy out of uncached memory would take longer than any conversion.
-      spares_(scheduler.begin_run(/*may_use_lanes=*/!(lent && context.plan.captures_uncached()))),
+      spares_(scheduler.begin_run(/*may_use_lanes=*/!trial.captures_uncached())),
       preparer_(feed.mode, spares_),
-      production_(context, feed, terms_for(context.plan, config, feed, lent),
+      production_(context, feed, terms_for(context.plan, config, feed, trial.way()),
                   [&source] { return source.intact(); }) {
   if (config.picture_check) picture_check_.emplace();
 }
 
-void FramePath::publish(Captured captured, const Event& stop) {
-  const int64_t timestamp_ns = captured.stamp.timestamp_ns;
+std::string FramePath::publish(Captured captured, const Event& stop) {
+  const Stamp stamp = captured.stamp;
   preparer_.load(std::move(captured));
-  scheduler_.choose({previous_ns_, timestamp_ns}, due_);
+  scheduler_.choose({previous_ns_, stamp.timestamp_ns, stamp.fps}, due_);
   const bool is_wanted = !due_.own.empty() || !due_.on_lanes.empty();
   const Frame* picture = needs_picture() ? preparer_.picture() : nullptr;
-  const bool corrupt = is_wanted && !preparer_.sound();
+  const bool corrupt = is_corrupt(is_wanted, stamp.dequeued_ns);
   if (picture && !due_.own.empty()) {
     production_.load(*picture);
   } else {
     production_.forget();
   }
+  std::string trouble;
   if (corrupt) {
-    health_.drops().add(Drop::kCorrupt);
+    trouble = drop_corrupt(stamp.dequeued_ns);
   } else {
+    health_.frame(stamp.dequeued_ns);
     if (is_wanted) deliver(stop);
-    previous_ns_ = timestamp_ns;
+    previous_ns_ = stamp.timestamp_ns;
     check_picture();
   }
   due_.clear();
   preparer_.unload();
+  return trouble;
+}
+
+bool FramePath::is_corrupt(bool is_wanted, int64_t now_ns) {
+  if (!is_wanted && !jpeg_watch_.due(now_ns)) return false;
+  if (!preparer_.sound()) return true;
+  jpeg_watch_.found_sound(now_ns);
+  return false;
+}
+
+std::string FramePath::drop_corrupt(int64_t now_ns) {
+  health_.drops().add(Drop::kCorrupt);
+  const bool has_lasted = jpeg_watch_.found_corrupt(now_ns);
+  if (!has_lasted) return {};
+  return printable(production_.feed().mode.device) +
+         " gives only JPEGs that cannot be used: " + preparer_.fault() +
+         "; try another size or format, and check the cable";
 }
 
 bool FramePath::needs_picture() const {

@@ -22,12 +22,6 @@ struct Due {
   std::vector<OnLane> on_lanes;
 };
 
-// Whether the GPU reads spare buffers in place. A picture that has to outlast its frame is copied by the CPU
-// instead, which should not read pinned memory.
-inline bool spares_are_for_device(const MemoryPlan& plan, const Feed& feed) {
-  return plan.direct_capture() && !feed.keeps_previous();
-}
-
 // Configured outputs are the owner's choice, and always have the camera's thread. A requested one has it only
 // while its measured cost leaves time to spare. An output has one writer, so it moves only between frames,
 // and only while its lane is idle.

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 #include <system_error>
 
 #include "core/text.hpp"
@@ -40,6 +41,7 @@ void examine_camera(const Device& device, Survey& survey) {
   const v4l2_capability& capability = device.capability();
   FoundCamera camera{
       {}, device.path(), text_of(capability.card), text_of(capability.driver), text_of(capability.bus_info)};
+  camera.node_index = device.node().index();
   camera.offers = offered_formats(device);
   const std::string title = printable(camera.node + " (" + camera.card + ")");
   if (std::none_of(camera.offers.begin(), camera.offers.end(),
@@ -58,11 +60,11 @@ void examine_camera(const Device& device, Survey& survey) {
 
 Survey survey_cameras(VideoSystem& video) {
   Survey survey;
-  std::map<std::string, int> nodes_on_bus;  // as DeviceFinder counts them
+  std::map<std::string, std::multiset<std::optional<int>>> nodes_on_bus;  // each by its index
   for (const std::string& node : video.nodes()) {
     try {
       const Device device(video, node);
-      ++nodes_on_bus[text_of(device.capability().bus_info)];
+      nodes_on_bus[text_of(device.capability().bus_info)].insert(device.node().index());
       examine_camera(device, survey);
     } catch (const SourceDown& down) {
       if (!down.is("not_a_camera")) survey.left_out.emplace_back(down.what());
@@ -72,14 +74,19 @@ Survey survey_cameras(VideoSystem& video) {
   auto links = link_addresses(video);
   for (FoundCamera& camera : survey.cameras) {
     camera.addresses = links[camera.node];
-    if (nodes_on_bus[camera.bus_info] == 1 && is_plain_ascii(camera.bus_info)) {
-      camera.addresses.push_back({SourceKind::kBusInfo, camera.bus_info});
+    const auto& indices = nodes_on_bus[camera.bus_info];
+    const bool is_alone = indices.size() == 1;
+    const bool index_tells = camera.node_index && indices.count(camera.node_index) == 1;
+    if ((is_alone || index_tells) && is_plain_ascii(camera.bus_info)) {
+      camera.addresses.push_back(
+          {SourceKind::kBusInfo, camera.bus_info, is_alone ? std::nullopt : camera.node_index});
     }
     camera.addresses.push_back({SourceKind::kDevice, camera.node});
   }
   // Unlike the nodes' order, this is the same after a reboot.
   std::sort(survey.cameras.begin(), survey.cameras.end(), [](const FoundCamera& a, const FoundCamera& b) {
-    return ::strverscmp(a.addresses[0].location.c_str(), b.addresses[0].location.c_str()) < 0;
+    const int order = ::strverscmp(a.addresses[0].location.c_str(), b.addresses[0].location.c_str());
+    return order != 0 ? order < 0 : a.node_index < b.node_index;
   });
   for (size_t at = 0; at < survey.cameras.size(); ++at) survey.cameras[at].name = numbered_camera(at);
   return survey;
@@ -114,7 +121,8 @@ Config AutoConfig::load() {
     return std::count(camera.addresses.begin(), camera.addresses.end(), known.addresses[0]) != 0;
   });
   recognise([](const FoundCamera& known, const FoundCamera& camera) {
-    return known.bus_info == camera.bus_info && known.card == camera.card;
+    return known.bus_info == camera.bus_info && known.card == camera.card &&
+           known.node_index == camera.node_index;
   });
   for (FoundCamera& camera : survey.cameras) {
     camera.name = numbered_camera(known_.size());

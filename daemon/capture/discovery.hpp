@@ -9,8 +9,9 @@ namespace fc {
 struct CameraAddress {
   SourceKind kind;
   std::string location;
+  std::optional<int> node_index;  // if several nodes have this bus_info
   bool operator==(const CameraAddress& other) const {
-    return kind == other.kind && location == other.location;
+    return kind == other.kind && location == other.location && node_index == other.node_index;
   }
 };
 
@@ -21,6 +22,7 @@ struct FoundCamera {
   std::vector<OfferedFormat> offers;
   std::vector<std::string> inputs;
   uint32_t input = 0;
+  std::optional<int> node_index;
 };
 
 struct Survey {

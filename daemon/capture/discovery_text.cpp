@@ -19,10 +19,13 @@ std::string yaml_comment(const std::string& indent, const std::string& text) {
   return line + '\n';
 }
 
-std::string address_line(const CameraAddress& address) {
+// `indent` is that of its first line, which the caller has written.
+std::string address_lines(const CameraAddress& address, const std::string& indent) {
   std::string line = address.kind == SourceKind::kBusInfo ? "bus_info: '" : "device: '";
   for (const char c : address.location) line.append(c == '\'' ? 2 : 1, c);
-  return line + "'";
+  line += "'";
+  if (address.node_index) line += "\n" + indent + "node_index: " + std::to_string(*address.node_index);
+  return line;
 }
 
 std::string address_caveat(const FoundCamera& camera) {
@@ -64,7 +67,7 @@ std::string describe_cameras(const Survey& survey) {
   for (const FoundCamera& camera : survey.cameras) {
     text += (text.empty() ? "" : "\n") + camera.name + ": " +
             printable(camera.card + " (" + camera.node + ", driver " + camera.driver + ")") + "\n  " +
-            address_line(camera.addresses[0]) + address_caveat(camera) + '\n';
+            address_lines(camera.addresses[0], "  ") + address_caveat(camera) + '\n';
     if (camera.inputs.size() > 1) text += "  " + printable(inputs_line(camera)) + '\n';
     for (const OfferGroup& group : group_offers(camera.offers)) {
       text += "  " + join(group.formats) + '\n';
@@ -81,7 +84,7 @@ std::string cameras_as_yaml(const Survey& survey) {
       "# Rename the cameras as you like. Add format, size and fps to choose a mode.\ncameras:\n";
   for (const FoundCamera& camera : survey.cameras) {
     text += yaml_comment("  ", camera.card + " (" + camera.node + ")") + "  " + camera.name + ":\n    " +
-            address_line(camera.addresses[0]) + address_caveat(camera) + '\n';
+            address_lines(camera.addresses[0], "    ") + address_caveat(camera) + '\n';
     if (camera.inputs.size() > 1) text += yaml_comment("    ", inputs_line(camera));
     for (const OfferGroup& group : group_offers(camera.offers)) {
       text += yaml_comment("    ", "formats: " + join(group.formats)) +

@@ -18,7 +18,7 @@ std::optional<Captured> PacedSource::next(const Event& stop) {
     next_tick_ = tick + 1;
     const int64_t due = *start_ns_ + rate.time_of(tick);
     Captured captured;
-    captured.stamp = {due, now, due, static_cast<uint64_t>(tick), FRAMECAST_TIMESTAMP_SCHEDULE};
+    captured.stamp = {due, now, due, static_cast<uint64_t>(tick), FRAMECAST_TIMESTAMP_SCHEDULE, rate};
     const std::optional<Drop> fault = fill(captured);
     if (!fault) return captured;
     drops_.add(*fault);

@@ -55,9 +55,9 @@ SourceMode pattern_mode(const CameraConfig& config) {
 PatternSource::PatternSource(const CameraConfig& config, DropCounts& drops)
     : PacedSource(config, drops), mode_(pattern_mode(config)) {}
 
-bool PatternSource::start(const BufferLender& lender) {
+bool PatternSource::start(const BufferSupply& supply) {
   const ImageLayout& layout = mode().layout;
-  memory_ = lender ? lender(layout.bytes) : ordinary_buffer(layout.bytes);
+  memory_ = supply.lends() ? supply.lend(layout.bytes) : ordinary_buffer(layout.bytes);
   buffer_ = PictureBuffer::make({memory_});
   std::fill_n(memory_.host.get(), layout.bytes, 0);
   const auto [width, height] = layout.size;
@@ -68,7 +68,7 @@ bool PatternSource::start(const BufferLender& lender) {
               samples);
   }
   draw_counter(0, UINT32_MAX);
-  return static_cast<bool>(lender);
+  return supply.lends();
 }
 
 void PatternSource::draw_counter(uint32_t value, uint32_t changed_bits) {

@@ -10,7 +10,7 @@ class PatternSource final : public PacedSource {
  public:
   PatternSource(const CameraConfig& config, DropCounts& drops);
   const SourceMode& mode() const override { return mode_; }
-  bool start(const BufferLender& lender) override;
+  bool start(const BufferSupply& supply) override;
 
  private:
   std::optional<Drop> fill(Captured& captured) override;

@@ -1,12 +1,12 @@
 // What the camera loop asks of a device, a file or a pattern.
 #pragma once
 
-#include <functional>
 #include <string_view>
 
 #include "core/posix.hpp"
 #include "daemon/frame/drops.hpp"
 #include "daemon/frame/frame.hpp"
+#include "daemon/memory/capture_way.hpp"
 
 namespace fc {
 
@@ -31,17 +31,17 @@ class StreamFault : public SourceDown {
   using SourceDown::SourceDown;
 };
 
-using BufferLender = std::function<HostBuffer(size_t bytes)>;
-
 // An open source. It belongs to the camera's thread, and reports any trouble by throwing SourceDown.
 class Source {
  public:
   virtual ~Source() = default;
 
   virtual const SourceMode& mode() const = 0;
-  // Returns whether pictures will lie in buffers from `lender`, which may be empty. It takes no more than
-  // kCaptureBuffers pictures' worth.
-  virtual bool start(const BufferLender& lender) = 0;
+  // Empty for a source that has no driver, and so needs no trial.
+  virtual std::optional<DriverTraits> driver() const { return std::nullopt; }
+  // Borrows no more than kCaptureBuffers pictures' worth from `supply`. Returns false if it keeps to memory
+  // of its own instead, which a driver never does. After a failure it may be called with another supply.
+  virtual bool start(const BufferSupply& supply) = 0;
   // Waits for the next good frame. Empty once `stop` is set. By now the caller has dropped every frame that
   // is not keepable.
   virtual std::optional<Captured> next(const Event& stop) = 0;

@@ -81,7 +81,7 @@ Requests::Stream Requests::find_stream(const std::string& name, const TextOption
                           const OutputSpec& spec) {
     try {
       const OutputSpec wanted = with_options(spec, options);
-      return Stream{camera, output, wanted, residence_for(context_.plan, wanted, gpu)};
+      return Stream{camera, output, wanted, residence_for(camera->plan(), wanted, gpu)};
     } catch (const ConfigError& error) {
       throw Refusal(FRAMECAST_ERROR_INVALID, std::string("option ") + error.what());
     }

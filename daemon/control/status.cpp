@@ -54,6 +54,7 @@ Json make_status(const Context& context, const Cameras& cameras, const Subscript
   for (const auto& camera : cameras) {
     Json& entry = status["cameras"][camera->config().name] = camera->health().report();
     entry["source"] = camera->config().location;
+    entry["backend"] = camera->plan().backend();
     entry["on_demand"] = camera->config().on_demand;
     entry["stuck"] = camera->stuck();
     for (const std::string& warning : camera->opener().warnings()) entry["warnings"].push_back(warning);

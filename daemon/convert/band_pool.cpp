@@ -12,6 +12,8 @@ namespace {
 
 // Four threads take a sixth more CPU time than one, and at 1080p would save only a millisecond.
 constexpr int kLeastPixels = 2560 * 1440;
+// A GPU converts such a frame in a fraction of the time that one thread takes to copy it.
+constexpr size_t kLeastCopyBytes = size_t{1280} * 720 * 2;
 constexpr int kLeastCpus = 4;
 constexpr int kHelpers = 3;    // more would only wait for memory
 constexpr int kBandRows = 64;  // even, so that no chroma row is split
@@ -36,16 +38,21 @@ Job band_of(Job job, int first) {
 }  // namespace
 
 std::shared_ptr<BandPool> BandPool::for_pictures_of(Size size) {
+  return size.width * size.height < kLeastPixels ? nullptr : shared();
+}
+
+std::shared_ptr<BandPool> BandPool::for_copies_of(const ImageLayout& layout) {
+  return layout.bytes < kLeastCopyBytes ? nullptr : shared();
+}
+
+std::shared_ptr<BandPool> BandPool::shared() {
   cpu_set_t cpus;
-  if (size.width * size.height < kLeastPixels || ::sched_getaffinity(0, sizeof cpus, &cpus) != 0 ||
-      CPU_COUNT(&cpus) < kLeastCpus) {
-    return nullptr;
-  }
+  if (::sched_getaffinity(0, sizeof cpus, &cpus) != 0 || CPU_COUNT(&cpus) < kLeastCpus) return nullptr;
   static std::mutex mutex;
-  static std::weak_ptr<BandPool> shared;
+  static std::weak_ptr<BandPool> held;
   const std::lock_guard lock(mutex);
-  std::shared_ptr<BandPool> pool = shared.lock();
-  if (!pool) shared = pool = std::make_shared<BandPool>(kHelpers);
+  std::shared_ptr<BandPool> pool = held.lock();
+  if (!pool) held = pool = std::make_shared<BandPool>(kHelpers);
   return pool;
 }
 
@@ -78,8 +85,9 @@ void BandPool::take_bands(std::unique_lock<std::mutex>& lock) {
     const Job band = band_of(*job_, next_row_);
     next_row_ += kBandRows;
     ++bands_in_hand_;
+    const Work work = work_on_band_;
     lock.unlock();
-    cpu::convert(band);
+    work(band);
     lock.lock();
     --bands_in_hand_;
     if (bands_in_hand_ == 0) done_.notify_one();
@@ -87,14 +95,24 @@ void BandPool::take_bands(std::unique_lock<std::mutex>& lock) {
 }
 
 void BandPool::convert(const Job& job) {
-  std::unique_lock lock(mutex_);
   // An invalid job must throw here, and not in a helper.
-  if (job_ || !is_plain(job) || !is_valid(job)) {
+  if (!is_plain(job) || !is_valid(job)) return cpu::convert(job);
+  share_out(job, [](const Job& band) { cpu::convert(band); });
+}
+
+void BandPool::copy(const ConstImage& from, const Image& to) {
+  share_out({from, {}, to}, [](const Job& band) { copy_image(band.input, band.output); });
+}
+
+void BandPool::share_out(const Job& job, Work work) {
+  std::unique_lock lock(mutex_);
+  if (job_) {
     lock.unlock();
-    cpu::convert(job);
+    work(job);
     return;
   }
   job_ = &job;
+  work_on_band_ = work;
   next_row_ = 0;
   work_.notify_all();
   take_bands(lock);

@@ -1,4 +1,4 @@
-// Threads that help a camera with a large conversion on the CPU.
+// Threads that help a camera with a large conversion or copy on the CPU.
 #pragma once
 
 #include <atomic>
@@ -17,6 +17,7 @@ class BandPool {
   // The process's pool, which lasts while someone holds it. Null if pictures of this size are not worth the
   // wake-ups, or if there are too few CPUs to expect an idle one.
   static std::shared_ptr<BandPool> for_pictures_of(Size size);
+  static std::shared_ptr<BandPool> for_copies_of(const ImageLayout& layout);
 
   explicit BandPool(int helpers);
   BandPool(const BandPool&) = delete;
@@ -26,8 +27,14 @@ class BandPool {
   // As cpu::convert(). The caller takes bands too, so it never waits for a helper to wake. It works alone if
   // the job is not a plain one, or if another caller has the pool.
   void convert(const Job& job);
+  // As copy_image(), in the same manner.
+  void copy(const ConstImage& from, const Image& to);
 
  private:
+  using Work = void (*)(const Job& band);
+
+  static std::shared_ptr<BandPool> shared();
+  void share_out(const Job& job, Work work);
   void help();
   void take_bands(std::unique_lock<std::mutex>& lock);
   void stop();
@@ -35,6 +42,7 @@ class BandPool {
   std::mutex mutex_;
   std::condition_variable work_, done_;
   const Job* job_ = nullptr;
+  Work work_on_band_ = nullptr;
   int next_row_ = 0;
   std::atomic<int> bands_in_hand_{0};
   bool stopping_ = false;

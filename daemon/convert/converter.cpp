@@ -30,11 +30,14 @@ std::unique_ptr<Converter> make_converter(const MemoryPlan& plan, const Feed& fe
   return std::make_unique<CpuConverter>(plan, feed, terms);
 }
 
-void copy_on_cpu(const ConstImage& picture, std::vector<Target>& targets) {
-  for (Target& target : targets) {
-    charge_to(target,
-              [&] { copy_image(picture, view_of(target.shape->layout, target.buffer->memory.data())); });
-  }
+int capture_copies(const MemoryPlan& plan, const Feed& feed, CaptureWay way) {
+  const bool copies_for_gpu = plan.gpu && !is_direct(plan, feed, way);
+  return copies_for_gpu || feed.keeps_previous() || !is_woven(feed.mode.stored_fields) ? 1 : 0;
+}
+
+void copy_on_cpu(const ConstImage& picture, Target& target) {
+  charge_to(target,
+            [&] { copy_image(picture, view_of(target.shape->layout, target.buffer->memory.data())); });
 }
 
 }  // namespace fc

@@ -6,6 +6,7 @@
 #include "daemon/convert/destination.hpp"
 #include "daemon/frame/feed.hpp"
 #include "daemon/frame/frame.hpp"
+#include "daemon/memory/capture_way.hpp"
 
 namespace fc {
 
@@ -57,6 +58,20 @@ class Converter {
   uint64_t loaded_ = 0;
 };
 
+// Whether the GPU reads spare buffers in place. A picture that has to outlast its frame is copied by the CPU
+// instead, which should not read pinned memory.
+inline bool spares_are_for_device(const MemoryPlan& plan, const Feed& feed) {
+  return plan.has_pinned_input() && !feed.keeps_previous();
+}
+
+// Whether the pictures of a feed that is captured in this way come with their device address.
+inline bool is_direct(const MemoryPlan& plan, const Feed& feed, CaptureWay way) {
+  return feed.mode.needs_preparing() ? spares_are_for_device(plan, feed) : is_read_by_gpu(way);
+}
+
+// How often the CPU copies each picture before a kernel reads it: 0 or 1. Decoding is no copy.
+int capture_copies(const MemoryPlan& plan, const Feed& feed, CaptureWay way);
+
 // Throws a failure to allocate.
 std::unique_ptr<Converter> make_converter(const MemoryPlan& plan, const Feed& feed, Converter::Terms terms);
 
@@ -69,7 +84,7 @@ void charge_to(Target& target, const Work& work) {
   if (target.timed) target.took_ns += now_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns;
 }
 
-// Has the CPU copy `picture` into the frame buffer of each target.
-void copy_on_cpu(const ConstImage& picture, std::vector<Target>& targets);
+// Has the CPU copy `picture` into the frame buffer of `target`.
+void copy_on_cpu(const ConstImage& picture, Target& target);
 
 }  // namespace fc

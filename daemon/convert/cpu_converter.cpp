@@ -22,7 +22,7 @@ void CpuConverter::take(const Frame& frame) {
 }
 
 void CpuConverter::run(Batch& batch) {
-  copy_on_cpu(current_, batch.copies);
+  for (Target& target : batch.copies) copy_on_cpu(current_, target);
   for (Target& target : batch.conversions) {
     const Job job = make_job(target, current_, previous_, target.buffer->memory.data(), batch.shown_field);
     charge_to(target, [&] { helpers_ ? helpers_->convert(job) : cpu::convert(job); });

@@ -19,6 +19,7 @@ GpuConverter::GpuConverter(const MemoryPlan& plan, const Feed& feed, Terms terms
       may_stage_(!terms.gives_way),
       wait_(gpu_, terms.may_spin) {
   if (keeps_previous_ || !terms.direct) input_ring_.emplace(plan, plan.input, layout_.bytes);
+  if (input_ring_ && terms.may_use_helpers) helpers_ = BandPool::for_copies_of(layout_);
   if (plan.crosses_a_bus()) {
     current_.on_card = gpu_.allocate_on_card(layout_.bytes);
     if (keeps_previous_) previous_.on_card = gpu_.allocate_on_card(layout_.bytes);
@@ -34,6 +35,8 @@ void GpuConverter::take(const Frame& frame) {
   current_.uploaded = false;
   if (!input_ring_) {
     current_.image = frame.picture().device.value();
+    pieces_ = &frame.pieces();
+    uncached_ = frame.uncached();
     return;
   }
   // A raw output does not read the input ring, so the copy waits until something does.
@@ -45,18 +48,29 @@ void GpuConverter::fill_input_ring() {
   if (!copy_pending_) return;
   copy_pending_ = false;
   current_.slot = &input_ring_->next();
-  copy_image(host_picture_, view_of(layout_, current_.slot->host.get()));
+  const Image slot = view_of(layout_, current_.slot->host.get());
+  if (helpers_) {
+    helpers_->copy(host_picture_, slot);
+  } else {
+    copy_image(host_picture_, slot);
+  }
   current_.image = const_view_of(layout_, current_.slot->device);
+}
+
+// What the GPU writes to a private slot, the CPU has to copy anyway.
+bool GpuConverter::copies_on_gpu(const Target& target) const {
+  return !input_ring_ && (uncached_ || !target.private_slot);
 }
 
 void GpuConverter::run(Batch& batch) {
   steps_.clear();
   for (Target& target : batch.conversions) steps_.push_back({&target, /*converts=*/true});
-  if (input_ring_) {
-    copy_on_cpu(host_picture_, batch.copies);
-  } else {
-    // The picture is in pinned memory, which the CPU may only be able to read uncached.
-    for (Target& target : batch.copies) steps_.push_back({&target, /*converts=*/false});
+  for (Target& target : batch.copies) {
+    if (copies_on_gpu(target)) {
+      steps_.push_back({&target, /*converts=*/false});
+    } else {
+      copy_on_cpu(host_picture_, target);
+    }
   }
   if (steps_.empty()) return;
   fill_input_ring();
@@ -135,6 +149,9 @@ bool GpuConverter::attach_managed(Gpu::Owner owner) {
     gpu_.attach(stream_, buffer->device, owner);
     any = true;
   };
+  if (pieces_) {
+    for (const HostBuffer& piece : *pieces_) attach(&piece);
+  }
   attach(current_.slot);
   attach(previous_.slot);
   for (const Step& step : steps_) attach(step.target->private_slot);

@@ -1,6 +1,7 @@
 // The CUDA back end, under any memory plan.
 #pragma once
 
+#include "daemon/convert/band_pool.hpp"
 #include "daemon/convert/converter.hpp"
 #include "daemon/convert/gpu_wait.hpp"
 
@@ -29,6 +30,7 @@ class GpuConverter final : public Converter {
 
   void take(const Frame& frame) override;
   void fill_input_ring();
+  bool copies_on_gpu(const Target& target) const;
   void run_steps(int shown_field);
   Job job_for(const Target& target, uint8_t* output, int shown_field) const;
   bool reads_once_in_order(int shown_field) const;
@@ -42,6 +44,9 @@ class GpuConverter final : public Converter {
   const bool keeps_previous_, may_stage_;
   GpuWait wait_;
   std::optional<PrivateRing> input_ring_;
+  std::shared_ptr<BandPool> helpers_;                // for the copy to it
+  const std::vector<HostBuffer>* pieces_ = nullptr;  // of the frame, if the GPU reads it in place
+  bool uncached_ = false;
   ConstImage host_picture_{};
   bool copy_pending_ = false;  // of host_picture_, to the input ring
   Input current_, previous_;   // the second only for adaptive deinterlacing

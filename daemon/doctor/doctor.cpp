@@ -5,6 +5,8 @@
 #include <thread>
 
 #include "daemon/doctor/access.hpp"
+#include "daemon/doctor/assumptions.hpp"
+#include "daemon/doctor/cameras.hpp"
 #include "daemon/doctor/jetson.hpp"
 #include "daemon/doctor/measure.hpp"
 #include "daemon/memory/machine.hpp"
@@ -81,6 +83,16 @@ std::vector<MemoryPlan> plans_to_time(const MemoryPlan& chosen, Findings& findin
   return plans;
 }
 
+CameraResult examine_camera(const CameraConfig& camera, const MemoryPlan& daemons, VideoSystem& video,
+                            const Report& report) {
+  if (report.folder.state == std::string("serving"))
+    return {camera.name, "a daemon is running; stop it first, or see its way with framecast status --json"};
+  const MemoryPlan& plan = plan_of_camera(daemons, camera);
+  if (plan.input == MemoryKind::kManaged && !plan.gpu->info().integrated)
+    return {camera.name, "managed memory is meant for integrated GPUs; set memory to auto"};
+  return try_camera(camera, plan, video);
+}
+
 }  // namespace
 
 Report examine(const Options& options, const GpuOpener& open_gpu, VideoSystem& video) {
@@ -95,6 +107,11 @@ Report examine(const Options& options, const GpuOpener& open_gpu, VideoSystem& v
   report.folder = examine_folder(options.dir, findings);
   const MemoryBudget budget(report.memory_limit, [&] { return machine_memory(options.root).free; });
   report.speeds = measure(plans_to_time(plan, findings), options.loads, options.window_ns, budget, findings);
+  for (const CameraConfig& camera : options.config.cameras) {
+    if (is_device(camera)) report.cameras.push_back(examine_camera(camera, plan, video, report));
+  }
+  if (plan.gpu) report.open_drivers = open_drivers(options.root);
+  report.assumptions = judge_assumptions(report);
   return report;
 }
 

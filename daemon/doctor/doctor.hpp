@@ -7,7 +7,7 @@
 namespace fc::doctor {
 
 struct Options {
-  Config config;            // its cameras are not used
+  Config config;            // those of its cameras that are devices are tried
   std::string config_path;  // empty if there is no file
   std::string dir;
   std::string root = "/";  // holds etc/, proc/, sys/ and var/

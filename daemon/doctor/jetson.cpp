@@ -1,10 +1,15 @@
 #include "daemon/doctor/jetson.hpp"
 
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
+
 #include <algorithm>
 #include <cctype>
 #include <cstdio>
 #include <filesystem>
 #include <fstream>
+#include <map>
+#include <set>
 #include <sstream>
 
 #include "core/text.hpp"
@@ -147,7 +152,48 @@ std::vector<Clock> examine_clocks(const fs::path& root, Findings& findings) {
   return clocks;
 }
 
+std::vector<std::string> installed_services(const fs::path& root) {
+  std::vector<std::string> found;
+  for (const char* unit : {"nv.service", "nvpower.service", "nvpmodel.service"}) {
+    std::error_code unknown;
+    const bool exists = fs::exists(root / "etc/systemd/system" / unit, unknown) ||
+                        fs::exists(root / "lib/systemd/system" / unit, unknown);
+    if (exists) found.emplace_back(unit);
+  }
+  return found;
+}
+
+// The names of the character devices' drivers, by major number.
+std::multimap<unsigned, std::string> character_drivers(const fs::path& root) {
+  std::multimap<unsigned, std::string> drivers;
+  std::istringstream lines(contents_of(root / "proc/devices"));
+  for (std::string line; std::getline(lines, line) && line != "Block devices:";) {
+    unsigned number = 0;
+    std::string name;
+    if (std::istringstream(line) >> number >> name) drivers.emplace(number, name);
+  }
+  return drivers;
+}
+
 }  // namespace
+
+std::vector<std::string> open_drivers(const std::string& root) {
+  // Every service may use /dev/null and its kin, and the terminal is doctor's own.
+  const std::set<std::string> ordinary = {"mem",    "pts",      "tty",          "ttyS",      "ttyTCU",
+                                          "ttyTHS", "/dev/tty", "/dev/console", "/dev/ptmx", "/dev/vc/0"};
+  const std::multimap<unsigned, std::string> drivers = character_drivers(root);
+  std::set<std::string> names;
+  for (const fs::path& descriptor : sorted_entries(fs::path(root) / "proc/self/fd")) {
+    struct stat status {};
+    if (::stat(descriptor.c_str(), &status) != 0 || !S_ISCHR(status.st_mode)) continue;
+    const auto driver = drivers.find(major(status.st_rdev));
+    if (driver == drivers.end() || ordinary.count(driver->second) != 0) continue;
+    // Many drivers share this number, so a unit names their nodes instead.
+    std::error_code unknown;
+    names.insert(driver->second == "misc" ? fs::read_symlink(descriptor, unknown).string() : driver->second);
+  }
+  return {names.begin(), names.end()};
+}
 
 std::optional<Jetson> examine_jetson(const std::string& root, Findings& findings) {
   const fs::path top = root;
@@ -156,7 +202,7 @@ std::optional<Jetson> examine_jetson(const std::string& root, Findings& findings
       contents_of(top / "proc/device-tree/compatible").find("nvidia,tegra") != std::string::npos;
   if (release.empty() && !tegra) return std::nullopt;
   return Jetson{first_line_of(top / "proc/device-tree/model"), l4t_release(release),
-                examine_power(top, findings), examine_clocks(top, findings)};
+                examine_power(top, findings), examine_clocks(top, findings), installed_services(top)};
 }
 
 }  // namespace fc::doctor

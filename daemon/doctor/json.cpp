@@ -11,7 +11,7 @@ using Json = nlohmann::json;
 
 double rounded(double value) { return std::round(value * 1000) / 1000; }
 
-Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
+Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json(anonymous(text)); }
 
 template <class Item, class Describe>
 Json list_of(const std::vector<Item>& items, Describe describe) {
@@ -21,7 +21,7 @@ Json list_of(const std::vector<Item>& items, Describe describe) {
 }
 
 Json finding_json(const Finding& finding) {
-  return {{"code", finding.code}, {"text", finding.text}, {"remedy", finding.remedy}};
+  return {{"code", finding.code}, {"text", anonymous(finding.text)}, {"remedy", anonymous(finding.remedy)}};
 }
 
 Json gpu_json(int index, const GpuInfo& gpu) {
@@ -34,7 +34,8 @@ Json gpu_json(int index, const GpuInfo& gpu) {
           {"integrated", gpu.integrated},
           {"managed_memory", gpu.managed_memory},
           {"concurrent_managed_access", gpu.concurrent_managed_access},
-          {"host_register", gpu.host_register}};
+          {"host_register", gpu.host_register},
+          {"shares_memory", gpu.share_unit != 0}};
 }
 
 Json clock_json(const Clock& clock) {
@@ -96,12 +97,48 @@ Json speeds_json(const Speeds& speeds) {
           {"fastest", fastest ? timing_json(*fastest) : Json()}};
 }
 
+Json figure_or_null(std::optional<double> value) { return value ? Json(rounded(*value)) : Json(); }
+
+Json way_json(const WayResult& result) {
+  const auto figure = [&](double value) { return result.failure.empty() ? Json(rounded(value)) : Json(); };
+  const double read_speed = result.read_gigabytes_per_second;
+  return {{"way", name_of(result.way)},
+          {"copies", result.copies},
+          {"ruled_out", text_or_null(result.ruled_out)},
+          {"error", text_or_null(result.failure)},
+          {"reads_proven", result.reads_proven},
+          {"median_ms", figure(result.median_ms)},
+          {"cpu_ms", figure(result.cpu_ms)},
+          {"read_gb_per_s", read_speed > 0 ? figure(read_speed) : Json()}};
+}
+
+Json camera_json(const CameraResult& camera) {
+  return {{"name", camera.name},
+          {"error", text_or_null(camera.trouble)},
+          {"node", text_or_null(camera.node)},
+          {"driver", text_or_null(camera.traits.name)},
+          {"mode", text_or_null(camera.mode)},
+          {"chosen", camera.chosen() ? Json(name_of(camera.chosen()->way)) : Json()},
+          {"ways", list_of(camera.ways, way_json)},
+          {"stated_fps", figure_or_null(camera.stated_fps)},
+          {"measured_fps", figure_or_null(camera.measured_fps)},
+          {"age_ms", figure_or_null(camera.age_ms)}};
+}
+
+Json assumption_json(const Assumption& assumption) {
+  return {{"code", assumption.code},
+          {"camera", text_or_null(assumption.subject)},
+          {"text", assumption.text},
+          {"holds", assumption.holds ? Json(*assumption.holds) : Json()},
+          {"evidence", anonymous(assumption.evidence)}};
+}
+
 }  // namespace
 
 std::string to_json(const Report& report) {
   const Json json = {{"version", FRAMECAST_VERSION},
                      {"system", report.system},
-                     {"config_file", text_or_null(report.config_path)},
+                     {"config_file", report.config_path.empty() ? Json() : Json(report.config_path)},
                      {"memory", {{"limit", report.memory_limit}, {"free", report.memory_free}}},
                      {"gpu", report.gpu ? gpu_json(report.gpu_index, *report.gpu) : Json()},
                      {"backend", report.plan ? Json(report.plan->backend()) : Json()},
@@ -111,6 +148,8 @@ std::string to_json(const Report& report) {
                      {"video_nodes", list_of(report.nodes, node_json)},
                      {"socket_folder", {{"path", report.folder.path}, {"state", report.folder.state}}},
                      {"measurements", list_of(report.speeds, speeds_json)},
+                     {"cameras", list_of(report.cameras, camera_json)},
+                     {"assumptions", list_of(report.assumptions, assumption_json)},
                      {"notes", list_of(report.findings.notes, finding_json)},
                      {"problems", list_of(report.findings.problems, finding_json)}};
   return json.dump(2, ' ', true, Json::error_handler_t::replace) + '\n';

@@ -186,7 +186,7 @@ std::vector<Speeds> measure(const std::vector<MemoryPlan>& plans, const std::vec
     Speeds& speeds = all.emplace_back(Speeds{load});
     for (const MemorySource& source : sources) speeds.copies.push_back(bench.copy_speed(source, sample));
     for (const MemoryPlan& plan : plans) {
-      if (plan.direct_capture()) speeds.timings.push_back(bench.timing(plan, true, sample, load.fps));
+      if (plan.input) speeds.timings.push_back(bench.timing(plan, true, sample, load.fps));
       speeds.timings.push_back(bench.timing(plan, false, sample, load.fps));
     }
   }

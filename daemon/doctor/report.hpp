@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "daemon/memory/plan.hpp"
+#include "daemon/memory/capture_way.hpp"
 
 namespace fc::doctor {
 
@@ -34,6 +34,7 @@ struct Jetson {
   std::string model, release;
   std::optional<PowerMode> power_mode;
   std::vector<Clock> clocks;
+  std::vector<std::string> services;  // those of NVIDIA's that the unit waits for, and that are installed
 };
 
 struct NodeAccess {
@@ -84,6 +85,41 @@ struct Speeds {
   const Timing* fastest() const;
 };
 
+// One way to capture, tried with a camera's real frames.
+struct WayResult {
+  CaptureWay way;
+  int copies = 0;
+  std::string ruled_out;                 // why the daemon would not try it
+  std::string failure;                   // set if there are no figures
+  bool reads_proven = false;             // the GPU has read new bytes in a buffer that was filled twice
+  double median_ms = 0, cpu_ms = 0;      // from a dequeued frame to RGBA
+  double read_gigabytes_per_second = 0;  // of the CPU, out of these buffers; 0 for JPEG
+};
+
+struct CameraResult {
+  std::string name;
+  std::string trouble;  // why it could not be tried; then the rest is empty
+  std::string node, mode;
+  DriverTraits traits;
+  std::vector<WayResult> ways;
+  // These come from the frames of the chosen way.
+  std::optional<double> stated_fps, measured_fps;
+  std::optional<double> age_ms;  // of a frame when it is dequeued; empty if its stamp is on no known clock
+
+  // The first that the daemon would try and that works. Null if there is none.
+  const WayResult* chosen() const;
+  const WayResult* find(CaptureWay way) const;
+};
+
+// Something that framecast takes for granted of a board or a driver, set against this run's findings.
+struct Assumption {
+  const char* code;     // a stable word for programs
+  std::string subject;  // a camera's name; empty for the board
+  std::string text;
+  std::optional<bool> holds;  // empty if this run cannot tell
+  std::string evidence;
+};
+
 struct Report {
   std::string system, config_path;
   size_t memory_limit = 0, memory_free = 0;
@@ -93,8 +129,12 @@ struct Report {
   std::string plan_reason;
   std::optional<Jetson> jetson;
   std::vector<NodeAccess> nodes;
+  std::vector<std::string>
+      open_drivers;  // of the device nodes that CUDA has opened, as /proc/devices names them
   FolderAccess folder{};
   std::vector<Speeds> speeds;
+  std::vector<CameraResult> cameras;
+  std::vector<Assumption> assumptions;
   Findings findings;
 };
 
@@ -103,6 +143,12 @@ std::string name_of(const Route& route);
 
 // The configuration keys that select a route. `io` belongs to each camera.
 TextOptions keys_for(const Route& route);
+
+// 3.14 for 3.14159 and 2
+std::string fixed(double value, int decimals);
+
+// Without what would tell who ran it: the name of a home folder, and the serial number in a by-id link.
+std::string anonymous(const std::string& text);
 
 // 12.6 for 12060
 std::string cuda_version(int number);

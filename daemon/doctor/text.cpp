@@ -2,7 +2,6 @@
 #include "core/text.hpp"
 
 #include <algorithm>
-#include <cstdio>
 
 #include "daemon/doctor/report.hpp"
 
@@ -11,23 +10,19 @@ namespace {
 
 using Row = std::vector<std::string>;
 
-std::string fixed(double value, int decimals) {
-  char text[32];
-  std::snprintf(text, sizeof text, "%.*f", decimals, value);
-  return text;
-}
-
-// Everything passes through here, and so through printable(). A row's last cell does not widen its column.
+// Everything passes through here, and so is made safe to print and to paste. A row's last cell does not widen
+// its column.
 std::string table(const std::vector<Row>& rows) {
+  const auto safe = [](const std::string& cell) { return printable(anonymous(cell)); };
   std::vector<size_t> widths;
   for (const Row& row : rows) {
     widths.resize(std::max(widths.size(), row.size()));
-    for (size_t i = 0; i + 1 < row.size(); ++i) widths[i] = std::max(widths[i], printable(row[i]).size());
+    for (size_t i = 0; i + 1 < row.size(); ++i) widths[i] = std::max(widths[i], safe(row[i]).size());
   }
   std::string text;
   for (const Row& row : rows) {
     for (size_t i = 0; i < row.size(); ++i) {
-      const std::string cell = printable(row[i]);
+      const std::string cell = safe(row[i]);
       text += i + 1 < row.size() ? cell + std::string(widths[i] + 2 - cell.size(), ' ') : cell;
     }
     text += '\n';
@@ -108,6 +103,48 @@ std::string speed_tables(const Speeds& speeds) {
   return text + table(rows);
 }
 
+Row way_row(const WayResult& result, bool is_chosen) {
+  std::string verdict = is_chosen ? "chosen" : "works";
+  if (!result.ruled_out.empty()) verdict = "passed over: " + result.ruled_out;
+  if (!result.failure.empty())
+    return {"",
+            name_of(result.way),
+            std::to_string(result.copies),
+            "-",
+            "-",
+            "-",
+            "passed over: " + result.failure};
+  const double read_speed = result.read_gigabytes_per_second;
+  return {"",
+          name_of(result.way),
+          std::to_string(result.copies),
+          fixed(result.median_ms, 2),
+          fixed(result.cpu_ms, 2),
+          read_speed > 0 ? fixed(read_speed, 1) : "-",
+          verdict};
+}
+
+std::string camera_table(const CameraResult& camera) {
+  if (!camera.trouble.empty())
+    return table({{"Camera " + camera.name + " was not tried: " + camera.trouble}});
+  std::vector<Row> rows = {{"Camera " + camera.name + ": " + camera.mode + " from " + camera.node + " (" +
+                            camera.traits.name + ")"},
+                           {"", "WAY", "COPIES", "MS", "CPU MS", "READ GB/S", "OUTCOME"}};
+  for (const WayResult& result : camera.ways) rows.push_back(way_row(result, &result == camera.chosen()));
+  return table(rows);
+}
+
+std::string assumptions_table(const std::vector<Assumption>& assumptions) {
+  std::vector<Row> rows = {{"Assumptions"}};
+  for (const Assumption& assumption : assumptions) {
+    const char* verdict = assumption.holds == true ? "holds" : "DOES NOT HOLD";
+    const std::string subject = assumption.subject.empty() ? "" : assumption.subject + ": ";
+    rows.push_back({"", assumption.holds ? verdict : "unknown",
+                    subject + assumption.text + " (" + assumption.evidence + ")"});
+  }
+  return table(rows);
+}
+
 std::string findings_table(const Findings& findings) {
   std::vector<Row> rows;
   const auto add = [&](const char* label, const std::vector<Finding>& list) {
@@ -134,6 +171,8 @@ std::string to_text(const Report& report) {
       "cameras\n"
       "converting flat out. CAMERAS is an estimate: the lesser of FRAMES/S over the frame rate and what\n"
       "memory_limit holds, with nothing left for capture or for subscribers' own work.\n");
+  for (const CameraResult& camera : report.cameras) parts.push_back(camera_table(camera));
+  if (!report.assumptions.empty()) parts.push_back(assumptions_table(report.assumptions));
   parts.push_back(findings_table(report.findings));
   return join(parts, "\n");
 }

@@ -12,6 +12,11 @@ constexpr size_t kDefaultHold = 3;
 constexpr size_t kTrialSlots = kSlotsUnwatched + kDefaultHold;
 constexpr Colour kTrialColour{Matrix::kBt709, Range::kLimited};
 
+CaptureWay way_of(const PlanShape& plan, bool direct) {
+  if (!direct) return CaptureWay::kOwn;
+  return plan.has_pinned_input() ? CaptureWay::kPinned : CaptureWay::kManaged;
+}
+
 Feed feed_of(const Sample& sample) {
   SourceMode mode{{sample.input_layout}};
   mode.colour.colour = kTrialColour;
@@ -32,7 +37,7 @@ Sample::Sample(Size size)
 }
 
 size_t camera_bytes(const Route& route, const Sample& sample) {
-  return input_bytes(route.plan, {sample.input_layout, route.direct ? IoMethod::kAuto : IoMethod::kMmap}) +
+  return input_bytes(route.plan, {sample.input_layout}, way_of(route.plan, route.direct)) +
          output_bytes(route.plan, sample.output_layout, kTrialSlots);
 }
 
@@ -40,11 +45,13 @@ TrialCamera::TrialCamera(const MemoryPlan& plan, bool direct, const Sample& samp
     : sample_(sample),
       destination_(plan, Residence::kHost, {}, shape_output({}, {sample.input_layout}), "the trial",
                    /*may_stage=*/false),
-      converter_(make_converter(plan, feed_of(sample), {direct, /*may_spin=*/true})) {
+      converter_(make_converter(plan, feed_of(sample),
+                                {direct, /*may_spin=*/true, /*may_use_helpers=*/plan.gpu != nullptr})) {
   const size_t bytes = sample.input.size();
   while (captures_.size() < kCaptureBuffers) {
     // Ordinary memory stands for a driver's own buffers.
-    const HostBuffer memory = direct ? plan.capture_buffer(bytes) : ordinary_buffer(bytes);
+    const HostBuffer memory =
+        direct ? BufferSupply(plan, way_of(plan, direct)).lend(bytes) : ordinary_buffer(bytes);
     std::copy(sample.input.begin(), sample.input.end(), memory.host.get());
     const Picture picture = picture_in(memory, sample.input_layout);
     captures_.push_back(PictureBuffer::make({memory})->seal(picture, /*keepable=*/false));

@@ -15,8 +15,7 @@ Deinterlace choose_deinterlace(const CameraConfig& config, const SourceMode& mod
 bool by_fields(const Feed& feed, const OutputSpec& spec) { return feed.passes == 2 && !is_raw(spec); }
 
 // Before `fps` thins it out.
-std::optional<Rate> full_rate(const Feed& feed, const OutputSpec& spec) {
-  const std::optional<Rate>& fps = feed.mode.fps;
+std::optional<Rate> full_rate(const Feed& feed, const OutputSpec& spec, std::optional<Rate> fps) {
   if (!fps || !by_fields(feed, spec)) return fps;
   return fps->seconds % 2 == 0 ? Rate{fps->frames, fps->seconds / 2} : Rate{fps->frames * 2, fps->seconds};
 }
@@ -46,7 +45,7 @@ int64_t Feed::pass_period_ns() const { return mode.fps.value_or(kRateIfUnknown).
 bool Feed::due(const OutputSpec& spec, Interval interval, int pass) const {
   const bool has_two_passes = by_fields(*this, spec);
   if (pass == 1 && !has_two_passes) return false;
-  if (!thins_out(spec, full_rate(*this, spec))) return true;
+  if (!thins_out(spec, full_rate(*this, spec, interval.fps))) return true;
   const int64_t last_of_previous_ns = interval.previous_ns + (has_two_passes ? field_ns : 0);
   const int64_t before_ns = pass == 0 ? last_of_previous_ns : interval.timestamp_ns;
   return spec.fps->tick_at(interval.timestamp_ns + pass * field_ns) > spec.fps->tick_at(before_ns);
@@ -57,8 +56,8 @@ bool Feed::needs(const OutputSpec& spec, Interval interval) const {
   return compares || due(spec, interval, 0) || due(spec, interval, 1);
 }
 
-std::optional<Rate> Feed::rate_of(const OutputSpec& spec) const {
-  const std::optional<Rate> full = full_rate(*this, spec);
+std::optional<Rate> Feed::rate_of(const OutputSpec& spec, std::optional<Rate> fps) const {
+  const std::optional<Rate> full = full_rate(*this, spec, fps);
   return thins_out(spec, full) ? spec.fps : full;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "daemon/frame/mode.hpp"
+#include "daemon/memory/capture_way.hpp"
 #include "kernels/job.hpp"
 
 namespace fc {
@@ -9,6 +10,7 @@ namespace fc {
 // The times of capture of a frame and of the frame before it.
 struct Interval {
   int64_t previous_ns, timestamp_ns;
+  std::optional<Rate> fps;  // at which frames come now, which need not be the mode's
 };
 
 struct Feed {
@@ -30,11 +32,15 @@ struct Feed {
   bool due(const OutputSpec& spec, Interval interval, int pass) const;
   // Whether it has any use for the picture, now or to compare the next one with.
   bool needs(const OutputSpec& spec, Interval interval) const;
-  // The rate of its frames, if that is known.
-  std::optional<Rate> rate_of(const OutputSpec& spec) const;
+  // The rate of its frames while the source's come at `fps`, if that is known.
+  std::optional<Rate> rate_of(const OutputSpec& spec, std::optional<Rate> fps) const;
   // Whether its frames are the captured JPEGs, and so need no picture.
   bool passes_jpeg_on(const OutputSpec& spec) const { return mode.is_jpeg() && is_raw(spec); }
 };
+
+inline InputTerms input_terms(const CameraConfig& config, const Feed& feed) {
+  return {feed.mode.layout, config.io, feed.mode.needs_preparing(), feed.keeps_previous()};
+}
 
 // Whether both give the same outputs from the same pictures.
 bool operator==(const Feed& a, const Feed& b);

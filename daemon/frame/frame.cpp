@@ -24,11 +24,13 @@ Frame::~Frame() {
 
 const Picture& Frame::picture() const { return buffer_->picture_; }
 
+const std::vector<HostBuffer>& Frame::pieces() const { return buffer_->pieces_; }
+
 bool Frame::keepable() const { return buffer_->keepable_; }
 
 bool Frame::uncached() const {
-  const std::vector<HostBuffer>& pieces = buffer_->pieces_;
-  return std::any_of(pieces.begin(), pieces.end(), [](const HostBuffer& piece) { return piece.uncached; });
+  return std::any_of(pieces().begin(), pieces().end(),
+                     [](const HostBuffer& piece) { return piece.uncached; });
 }
 
 std::shared_ptr<PictureBuffer> PictureBuffer::make(std::vector<HostBuffer> pieces) {

@@ -38,6 +38,8 @@ class Frame {
 
   explicit operator bool() const { return buffer_ != nullptr; }
   const Picture& picture() const;
+  // The memory that the picture lies in; empty if that belongs to someone else.
+  const std::vector<HostBuffer>& pieces() const;
   // Whether any thread may hold it, for any time. Any other frame belongs to the camera's thread, which drops
   // it before it asks the source for the next.
   bool keepable() const;
@@ -78,6 +80,7 @@ struct Stamp {
   int64_t timestamp_ns = 0, dequeued_ns = 0, driver_timestamp_ns = 0;
   uint64_t driver_sequence = 0;
   uint8_t timestamp_source = 0;
+  std::optional<Rate> fps;  // at which frames come now, if that is known
 };
 
 // A frame as its source stores it.

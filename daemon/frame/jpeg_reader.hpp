@@ -1,7 +1,6 @@
 // libjpeg's decompressor, with its errors turned into a result.
 #pragma once
 
-#include <algorithm>
 #include <csetjmp>
 #include <cstdio>
 
@@ -23,7 +22,7 @@ class JpegReader {
     info.client_data = this;
     errors_.error_exit = give_up;
     errors_.emit_message = [](j_common_ptr common, int level) {
-      if (level < 0 && !static_cast<JpegReader*>(common->client_data)->warns_of_padding()) give_up(common);
+      if (level < 0 && !static_cast<JpegReader*>(common->client_data)->warning_is_harmless()) give_up(common);
     };
   }
   JpegReader(const JpegReader&) = delete;
@@ -37,10 +36,18 @@ class JpegReader {
     jpeg_create_decompress(&info);
     jpeg_mem_src(&info, data_, size_);
     jpeg_read_header(&info, TRUE);
-    return (info.jpeg_color_space == JCS_YCbCr || info.jpeg_color_space == JCS_GRAYSCALE) && step();
+    if (info.jpeg_color_space != JCS_YCbCr && info.jpeg_color_space != JCS_GRAYSCALE)
+      ERREXIT(&info, JERR_CONVERSION_NOTIMPL);
+    has_one_scan_ = jpeg_has_multiple_scans(&info) == FALSE;
+    return step();
   }
 
   Size size() const { return {static_cast<int>(info.image_width), static_cast<int>(info.image_height)}; }
+
+  // What libjpeg found wrong, in its own words, after read() has failed.
+  void describe_fault(char (&text)[JMSG_LENGTH_MAX]) {
+    errors_.format_message(reinterpret_cast<j_common_ptr>(&info), text);
+  }
 
   jpeg_decompress_struct info{};
 
@@ -49,16 +56,26 @@ class JpegReader {
     std::longjmp(static_cast<JpegReader*>(common->client_data)->escape_, 1);  // NOLINT(cert-err52-cpp)
   }
 
-  // Zeros before a marker are padding. Other bytes there are left over from a scan that has lost its way.
-  bool warns_of_padding() const {
-    if (errors_.msg_code != JWRN_EXTRANEOUS_DATA) return false;
-    const uint8_t* marker = info.src->next_input_byte;
-    const int count = errors_.msg_parm.i[0];
-    return count <= marker - data_ && std::all_of(marker - count, marker, [](uint8_t b) { return b == 0; });
+  // Whether every block of the picture may still be there. One that is not gives a warning of its own.
+  bool warning_is_harmless() const {
+    constexpr int kFirstMarker = 0xC0;
+    switch (errors_.msg_code) {
+      case JWRN_EXTRANEOUS_DATA:
+      case JWRN_JFIF_MAJOR:
+      case JWRN_NOT_SEQUENTIAL:
+        return true;
+      case JWRN_JPEG_EOF:  // nothing shows that whole scans are missing
+        return has_one_scan_;
+      case JWRN_MUST_RESYNC:  // stray bytes that look like a marker, and not a lost restart marker
+        return errors_.msg_parm.i[0] < kFirstMarker;
+      default:
+        return false;
+    }
   }
 
   const uint8_t* data_;
   size_t size_;
+  bool has_one_scan_ = false;
   jpeg_error_mgr errors_{};
   std::jmp_buf escape_{};
 };

@@ -43,8 +43,9 @@ struct SourceMode : InputShape {
   FieldOrder fields = FieldOrder::kProgressive;
   ColourChoice colour;
   std::optional<Rate> fps;
-  std::string device;  // the node or file that was opened
-  std::string note;    // worth a line in the log
+  std::string device;                 // the node or file that was opened
+  std::string note;                   // worth a line in the log
+  std::vector<std::string> warnings;  // where the driver has not done what the configuration states
 
   bool is_jpeg() const { return jpeg_bytes != 0; }
   // Whether kernels cannot read the frames as they are captured.

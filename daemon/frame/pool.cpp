@@ -4,7 +4,7 @@ namespace fc {
 
 void FramePool::grow_to(size_t count) {
   while (buffers_.size() < count) {
-    HostBuffer memory = for_device_ ? plan_.capture_buffer(layout_.bytes) : ordinary_buffer(layout_.bytes);
+    HostBuffer memory = for_device_ ? plan_.pinned_buffer(layout_.bytes) : ordinary_buffer(layout_.bytes);
     std::shared_ptr<PictureBuffer> buffer = PictureBuffer::make({std::move(memory)});
     const std::lock_guard lock(mutex_);
     buffers_.push_back(std::move(buffer));
@@ -36,7 +36,8 @@ std::optional<FrameLoan> FramePool::take() {
 }
 
 std::optional<Frame> FramePool::keep(const Frame& frame) {
-  if (frame.keepable()) return frame;
+  const bool suits_readers = !for_device_ || frame.picture().device;
+  if (frame.keepable() && suits_readers) return frame;
   std::optional<FrameLoan> loan = take();
   if (!loan) return std::nullopt;
   copy_image(frame.picture().host, loan->image());

@@ -35,7 +35,7 @@ class FramePool {
 
   // These two allocate nothing, and are empty if no buffer is free.
   std::optional<FrameLoan> take();
-  // The frame itself if it is keepable, or else a copy.
+  // The frame itself if it is keepable and as good as a spare, or else a copy.
   std::optional<Frame> keep(const Frame& frame);
 
  private:

@@ -8,6 +8,7 @@
 #include "daemon/gpu/gpu.hpp"
 #include "ipc/refusal.hpp"
 #include "kernels/cuda/convert.hpp"
+#include "kernels/cuda/copy.hpp"
 
 namespace fc {
 namespace {
@@ -52,6 +53,19 @@ auto by_driver(const Call& call) {
 
 cudaStream_t raw_stream(const Gpu::Stream& stream) { return static_cast<cudaStream_t>(stream.get()); }
 
+bool is_on_card(const void* address) {
+  cudaPointerAttributes memory{};
+  return cudaPointerGetAttributes(&memory, address) == cudaSuccess && memory.type == cudaMemoryTypeDevice;
+}
+
+cudaError_t copy_by_engine(const cuda::RowCopy& copy, cudaStream_t stream) {
+  const bool unpadded = copy.from_stride == copy.row_bytes && copy.to_stride == copy.row_bytes;
+  if (unpadded)
+    return cudaMemcpyAsync(copy.to, copy.from, copy.row_bytes * copy.rows, cudaMemcpyDefault, stream);
+  return cudaMemcpy2DAsync(copy.to, copy.to_stride, copy.from, copy.from_stride, copy.row_bytes, copy.rows,
+                           cudaMemcpyDefault, stream);
+}
+
 struct EventPair {
   std::shared_ptr<CUevent_st> start, stop;
 };
@@ -77,10 +91,11 @@ class CudaGpu final : public Gpu {
     info_.host_register = has(cudaDevAttrHostRegisterSupported);
     check_cuda(cudaDriverGetVersion(&info_.driver_version), "cudaDriverGetVersion");
     check_cuda(cudaRuntimeGetVersion(&info_.runtime_version), "cudaRuntimeGetVersion");
-    if (info_.integrated) return;
+    // Whether memory can be shared is for the device's attributes to say, on an integrated GPU too.
     const CudaDevice& device = *by_driver([&] { return &CudaDevice::open(index); });
     info_.share_unit = device.share_unit();
     info_.uuid = device.uuid();
+    if (info_.integrated && info_.share_unit != 0) try_sharing(device);
   }
 
   const GpuInfo& info() const override { return info_; }
@@ -132,8 +147,12 @@ class CudaGpu final : public Gpu {
 
   Memory register_host(uint8_t* host, size_t bytes) override {
     select();
-    check_cuda(cudaHostRegister(host, bytes, cudaHostRegisterMapped),
-               ("cudaHostRegister of " + format_bytes(bytes)).c_str());
+    const cudaError_t error = cudaHostRegister(host, bytes, cudaHostRegisterMapped);
+    // A camera driver's memory may fail in any way. A lost context would fail the next frame too.
+    if (error != cudaSuccess) {
+      throw GpuError(describe_cuda_error(error, "cudaHostRegister of " + format_bytes(bytes)),
+                     is_sticky(error) && error != cudaErrorUnknown);
+    }
     const Memory registration(host,
                               [this](void* owned) { undo(cudaHostUnregister, owned, "cudaHostUnregister"); });
     return {registration, device_address(host)};
@@ -147,15 +166,17 @@ class CudaGpu final : public Gpu {
 
   void copy(const Stream& stream, const ConstImage& from, const Image& to) override {
     select();
+    const bool has_copy_engine = is_on_card(to.plane[0]) || is_on_card(from.plane[0]);
     for (int p = 0; p < info_of(from.format).plane_count; ++p) {
-      const size_t bytes = row_bytes(from.format, p, from.size.width),
-                   rows = row_count(from.format, p, from.size.height);
-      const bool unpadded = from.stride[p] == bytes && to.stride[p] == bytes;
-      check_cuda(unpadded ? cudaMemcpyAsync(to.plane[p], from.plane[p], bytes * rows, cudaMemcpyDefault,
-                                            raw_stream(stream))
-                          : cudaMemcpy2DAsync(to.plane[p], to.stride[p], from.plane[p], from.stride[p], bytes,
-                                              rows, cudaMemcpyDefault, raw_stream(stream)),
-                 "copying a picture");
+      const cuda::RowCopy rows{from.plane[p],
+                               to.plane[p],
+                               from.stride[p],
+                               to.stride[p],
+                               row_bytes(from.format, p, from.size.width),
+                               static_cast<size_t>(row_count(from.format, p, from.size.height))};
+      check_cuda(
+          has_copy_engine ? copy_by_engine(rows, raw_stream(stream)) : cuda::copy(rows, raw_stream(stream)),
+          "copying a picture");
     }
   }
 
@@ -206,6 +227,17 @@ class CudaGpu final : public Gpu {
  private:
   // A thread that has selected nothing would make a context on GPU 0.
   void select() const { check_cuda(cudaSetDevice(index_), "cudaSetDevice"); }
+
+  // Nothing has shown that a Jetson does what its attributes say. Without it, subscribers read the host's
+  // ring.
+  void try_sharing(const CudaDevice& device) {
+    try {
+      device.create_shared(info_.share_unit);
+    } catch (const Refusal& refusal) {
+      info_.share_unit = 0;
+      info_.share_failure = refusal.what();
+    }
+  }
 
   std::shared_ptr<CUevent_st> create_event() {
     select();

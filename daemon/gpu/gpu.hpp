@@ -21,8 +21,9 @@ struct GpuInfo {
   bool managed_memory = false;
   bool concurrent_managed_access = false;
   bool host_register = false;
-  size_t share_unit = 0;  // of share_on_card(); 0 if this GPU has no such memory
-  std::string uuid;       // known if it has
+  size_t share_unit = 0;      // of share_on_card(); 0 if this GPU has no such memory
+  std::string uuid;           // known if it has
+  std::string share_failure;  // why it has none, if its attributes say that it has
 };
 
 class GpuError : public std::runtime_error {
@@ -61,7 +62,7 @@ class Gpu {
   virtual const GpuInfo& info() const = 0;
   virtual Stream create_stream(Priority priority) = 0;
   virtual Memory allocate(MemoryKind kind, size_t bytes) = 0;
-  // A discrete GPU's own memory, which the CPU cannot address.
+  // The GPU's own memory, which the CPU cannot address.
   virtual Memory allocate_on_card(size_t bytes) = 0;
   // The same, with a descriptor by which other processes map it. Empty if the card is full.
   virtual std::optional<CudaDevice::Exported> share_on_card(size_t bytes) = 0;
@@ -72,7 +73,7 @@ class Gpu {
 
   // These three are queued on the stream. An attach covers a whole managed allocation.
   virtual void attach(const Stream& stream, uint8_t* managed, Owner owner) = 0;
-  // Between the GPU's addresses of two pictures of one format and size.
+  // Between the GPU's addresses of two pictures of one format and size. The CPU reads neither.
   virtual void copy(const Stream& stream, const ConstImage& from, const Image& to) = 0;
   virtual void launch(const Stream& stream, const Job& job) = 0;
 

@@ -18,10 +18,13 @@ Json percentiles(int32_t* values, size_t count) {
 }
 
 // Every key is there, as null, before the source has first opened.
-void add_mode(Json& report, const std::optional<SourceMode>& mode, bool lent_buffers) {
+void add_mode(Json& report, const std::optional<SourceMode>& mode, const CaptureOutcome& capture) {
   const SourceMode shown = mode.value_or(SourceMode());
   const Json described = {{"device", shown.device},
-                          {"io", lent_buffers ? "userptr" : "mmap"},
+                          {"io", io_name(capture.way)},
+                          {"capture_way", name_of(capture.way)},
+                          {"capture_copies", capture.copies},
+                          {"capture_reason", capture.reason},
                           {"format", name_of(shown.layout.format)},
                           {"width", shown.layout.size.width},
                           {"height", shown.layout.size.height},
@@ -38,15 +41,15 @@ Health::Health(const std::string& camera, Publisher& publisher)
   topic_.publish(to_line(state()));
 }
 
-void Health::opened(const SourceMode& mode, bool lent_buffers) {
+void Health::opened(const SourceMode& mode, const CaptureOutcome& capture) {
   const std::lock_guard lock(mutex_);
   books_.mode = mode;
-  books_.lent_buffers = lent_buffers;
+  books_.capture = capture;
 }
 
 void Health::frame(int64_t now_ns) {
   if (books_.state != CameraState::kStreaming) {
-    log_.streaming(books_.mode.value(), books_.lent_buffers, now_ns);
+    log_.streaming(books_.mode.value(), books_.capture, now_ns);
     enter(CameraState::kStreaming, "", "");
   }
   log_.flush(now_ns);
@@ -150,7 +153,7 @@ Json Health::report() const {
   lock.unlock();
   const int64_t now = now_ns();
   Json report = state_of(books);
-  add_mode(report, books.mode, books.lent_buffers);
+  add_mode(report, books.mode, books.capture);
   for (size_t cause = 0; cause < std::size(kDropNames); ++cause)
     report["dropped"][kDropNames[cause]] = drops_[cause];
   report["frames"] = books.frames;
@@ -162,6 +165,8 @@ Json Health::report() const {
   const bool looked = books.picture != PictureState::kUnknown;
   report["picture"] = looked ? Json(kPictureNames[static_cast<int>(books.picture)]) : Json();
   report["seconds_in_picture"] = looked ? Json(rounded_seconds(now - books.picture_since_ns)) : Json();
+  if (books.mode)
+    books.warnings.insert(books.warnings.end(), books.mode->warnings.begin(), books.mode->warnings.end());
   report["warnings"] = books.warnings;
   report["latency_us"] =
       percentiles(books.latencies_us.data(), std::min<size_t>(books.published, books.latencies_us.size()));

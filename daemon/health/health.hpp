@@ -18,7 +18,7 @@ class Health {
   DropCounts& drops() { return drops_; }
 
   // The source has started, but has given no frame yet.
-  void opened(const SourceMode& mode, bool lent_buffers);
+  void opened(const SourceMode& mode, const CaptureOutcome& capture);
   // A good frame has been captured.
   void frame(int64_t now_ns);
   void published(int64_t latency_ns);
@@ -43,7 +43,7 @@ class Health {
     std::string code = "starting", reason = "waiting for the first frame";
     int64_t state_since_ns = now_ns();
     std::optional<SourceMode> mode;
-    bool lent_buffers = false;
+    CaptureOutcome capture;
     uint64_t frames = 0, reconnects = 0;
     int64_t last_frame_ns = 0;
     double fps = 0;

@@ -2,6 +2,8 @@
 
 #include <spdlog/spdlog.h>
 
+#include <algorithm>
+
 #include "core/text.hpp"
 
 namespace fc {
@@ -17,19 +19,26 @@ const char* origin_text(uint8_t origin) {
 
 }  // namespace
 
-void StateLog::streaming(const SourceMode& mode, bool lent_buffers, int64_t now_ns) {
+void StateLog::streaming(const SourceMode& mode, const CaptureOutcome& capture, int64_t now_ns) {
   const ColourChoice& choice = mode.colour;
   const std::string rate = mode.fps ? " at " + format_number(mode.fps->fps()) + " fps" : "";
   write({false, fmt::format("streaming {} {}{} from {} ({}, stride {}); {} ({}), {} range ({})",
                             name_of(mode.layout.format), to_string(mode.layout.size), rate, mode.device,
-                            lent_buffers ? "userptr" : "mmap", mode.layout.stride[0],
-                            name_of(choice.colour.matrix), origin_text(choice.matrix_origin),
-                            name_of(choice.colour.range), origin_text(choice.range_origin))},
+                            io_name(capture.way), mode.layout.stride[0], name_of(choice.colour.matrix),
+                            origin_text(choice.matrix_origin), name_of(choice.colour.range),
+                            origin_text(choice.range_origin))},
         now_ns);
-  if (!mode.note.empty() && mode.note != noted_) {
-    noted_ = mode.note;
-    warn(mode.note);
+  std::vector<std::string> notes = mode.warnings;
+  if (!mode.note.empty()) notes.push_back(mode.note);
+  if (!capture.reason.empty()) {
+    const char* outcome =
+        capture.copies == 0 ? "captures in another way than the first" : "each frame is copied";
+    notes.push_back(outcome + (": " + capture.reason));
   }
+  for (const std::string& note : notes) {
+    if (std::count(noted_.begin(), noted_.end(), note) == 0) warn(note);
+  }
+  noted_ = std::move(notes);
   const bool doubtful = choice.colour.matrix == Matrix::kBt601 &&
                         choice.matrix_origin == FRAMECAST_ORIGIN_SOURCE &&
                         info_of(mode.layout.format).model == ColourModel::kYuv &&

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "daemon/frame/mode.hpp"
+#include "daemon/memory/capture_way.hpp"
 
 namespace fc {
 
@@ -14,7 +15,7 @@ class StateLog {
  public:
   explicit StateLog(std::string camera) : camera_(std::move(camera)) {}
 
-  void streaming(const SourceMode& mode, bool lent_buffers, int64_t now_ns);
+  void streaming(const SourceMode& mode, const CaptureOutcome& capture, int64_t now_ns);
   void change(const char* state, const std::string& reason, bool trouble, int64_t now_ns);
   void warn(const std::string& warning) const;
   // Writes the line that was held back, if its time has come.
@@ -31,7 +32,7 @@ class StateLog {
   std::optional<Line> held_;
   uint64_t left_out_ = 0;
   int64_t paid_until_ns_ = INT64_MIN;  // each line moves this on by one interval
-  std::string noted_;
+  std::vector<std::string> noted_;     // of the last opening, so that the next does not repeat them
   bool warned_of_bt601_ = false;
 };
 

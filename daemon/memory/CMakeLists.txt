@@ -1,1 +1,1 @@
-target_sources(fc_daemon PRIVATE budget.cpp machine.cpp needs.cpp plan.cpp)
+target_sources(fc_daemon PRIVATE budget.cpp capture_way.cpp machine.cpp needs.cpp plan.cpp)

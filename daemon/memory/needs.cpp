@@ -8,32 +8,27 @@ namespace fc {
 namespace {
 
 // A converter copies pictures into a ring if the GPU cannot read them where they are, or to keep the last.
-size_t input_ring_slots(const PlanShape& plan, bool in_our_buffers, bool keeps_previous) {
-  const bool direct = in_our_buffers && plan.direct_capture();
-  const bool copies_for_gpu = plan.input && !direct;
+size_t input_ring_slots(const PlanShape& plan, bool gpu_reads_in_place, bool keeps_previous) {
+  const bool copies_for_gpu = plan.input && !gpu_reads_in_place;
   return keeps_previous || copies_for_gpu ? kPrivateRingDepth : 0;
 }
 
 }  // namespace
 
-bool lends_buffers(const PlanShape& plan, const InputTerms& input) {
-  // The CPU reads what it prepares, and lent buffers may be uncached.
-  if (input.needs_preparing) return false;
-  if (input.io != IoMethod::kAuto) return input.io == IoMethod::kUserptr;
-  // A picture that has to outlast its buffer is copied anyway, so buffers of ours would save nothing.
-  return plan.direct_capture() && !input.keeps_previous;
+size_t input_bytes(const PlanShape& plan, const InputTerms& input, CaptureWay way) {
+  const size_t lent = lends_buffers(way) ? kCaptureBuffers : 0;
+  const size_t spare = input.needs_preparing ? 1 : 0;
+  const bool in_place = input.needs_preparing ? plan.has_pinned_input() : is_read_by_gpu(way);
+  const size_t ring = input_ring_slots(plan, in_place, input.keeps_previous);
+  return (lent + spare + ring) * round_up_to_page(input.layout.bytes);
 }
 
 size_t input_bytes(const PlanShape& plan, const InputTerms& input) {
-  // If a source turns the capture buffers down, the input ring takes their place.
-  const size_t for_capture = lends_buffers(plan, input) ? kCaptureBuffers : 0;
-  const size_t own = input.needs_preparing ? 1 : for_capture;
-  return (own + input_ring_slots(plan, own != 0, input.keeps_previous)) *
-         round_up_to_page(input.layout.bytes);
+  return input_bytes(plan, input, usual_way(plan, input));
 }
 
 size_t lane_bytes(const PlanShape& plan, const ImageLayout& input, bool keeps_previous) {
-  return (1 + input_ring_slots(plan, /*in_our_buffers=*/true, keeps_previous)) *
+  return (1 + input_ring_slots(plan, plan.has_pinned_input(), keeps_previous)) *
          round_up_to_page(input.bytes);
 }
 
@@ -64,11 +59,12 @@ std::vector<OutputSpec> distinct_outputs(const CameraConfig& camera) {
   return specs;
 }
 
-size_t configured_bytes(const PlanShape& plan, const Config& config) {
+size_t configured_bytes(const PlanShape& daemons, const Config& config) {
   size_t bytes = 0;
   for (const CameraConfig& camera : config.cameras) {
     const std::optional<InputShape> input = expected_shape(camera);
     if (!input) continue;
+    const PlanShape plan = camera.backend == BackendChoice::kCpu ? PlanShape() : daemons;
     bytes += input_bytes(plan, expected_input(camera).value());
     for (const OutputSpec& spec : distinct_outputs(camera)) {
       bytes += output_bytes(plan, shape_output(spec, *input).layout, kSlotsUnwatched);

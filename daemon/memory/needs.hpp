@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "daemon/memory/budget.hpp"
-#include "daemon/memory/plan.hpp"
+#include "daemon/memory/capture_way.hpp"
 
 namespace fc {
 
@@ -12,18 +12,9 @@ constexpr size_t kCaptureBuffers = 4;
 constexpr size_t kPrivateRingDepth = 2;
 constexpr size_t kSlotsUnwatched = 2;
 
-// What decides the memory that a camera's input takes.
-struct InputTerms {
-  ImageLayout layout;  // of the pictures that kernels read
-  IoMethod io = IoMethod::kAuto;
-  bool needs_preparing = false;  // the pictures are made in a buffer of their own, and not captured into one
-  bool keeps_previous = false;   // for adaptive deinterlacing
-};
-
-// Whether the source is to try filling buffers of ours, and not only its own.
-bool lends_buffers(const PlanShape& plan, const InputTerms& input);
-
-// A camera's capture buffers or its buffer for preparing, and its input ring.
+// A camera's capture buffers, its buffer for preparing, and its input ring.
+size_t input_bytes(const PlanShape& plan, const InputTerms& input, CaptureWay way);
+// The same for the usual way. The way of a source's own buffers never needs more.
 size_t input_bytes(const PlanShape& plan, const InputTerms& input);
 
 // A lane's spare buffer and its input ring.
@@ -40,7 +31,7 @@ std::optional<InputShape> expected_shape(const CameraConfig& camera);
 std::vector<OutputSpec> distinct_outputs(const CameraConfig& camera);
 
 // With no subscribers, and without the cameras whose size is unknown.
-size_t configured_bytes(const PlanShape& plan, const Config& config);
+size_t configured_bytes(const PlanShape& daemons, const Config& config);
 
 // Throws OverBudget unless those fit together.
 void check_budget(const Config& config, const PlanShape& plan, const MemoryBudget& budget);

@@ -53,13 +53,17 @@ HostBuffer MemoryPlan::allocate(MemoryKind kind, size_t bytes) const {
   return buffer;
 }
 
-HostBuffer MemoryPlan::capture_buffer(size_t bytes) const {
-  if (!direct_capture()) return ordinary_buffer(bytes);
-  // CUDA packs small allocations together, and drivers want whole pages.
+HostBuffer MemoryPlan::pinned_buffer(size_t bytes) const {
+  // CUDA packs small allocations together.
   const size_t page = round_up_to_page(1);
   const HostBuffer block = allocate(MemoryKind::kPinned, round_up_to_page(bytes) + page);
   const size_t skip = (page - reinterpret_cast<uintptr_t>(block.host.get()) % page) % page;
   return {{block.host, block.host.get() + skip}, block.device + skip, /*managed=*/false, block.uncached};
+}
+
+const MemoryPlan& plan_of_camera(const MemoryPlan& daemons, const CameraConfig& camera) {
+  static const MemoryPlan kCpuPlan{};
+  return camera.backend == BackendChoice::kCpu ? kCpuPlan : daemons;
 }
 
 MemoryPlan plan_for(std::shared_ptr<Gpu> gpu, MemoryChoice choice) {
@@ -72,7 +76,8 @@ MemoryPlan plan_for(std::shared_ptr<Gpu> gpu, MemoryChoice choice) {
   const bool prefers_managed = info.integrated && info.managed_memory && !info.concurrent_managed_access;
   const bool managed = choice == MemoryChoice::kAuto ? prefers_managed : choice == MemoryChoice::kManaged;
   plan.input = managed ? MemoryKind::kManaged : MemoryKind::kPinned;
-  if (choice != MemoryChoice::kAuto) {
+  plan.input_is_stated = choice != MemoryChoice::kAuto;
+  if (plan.input_is_stated) {
     plan.reason = std::string("memory is set to ") + kind_name(*plan.input);
   } else if (managed) {
     plan.reason = "this integrated GPU caches managed memory, but not pinned memory";

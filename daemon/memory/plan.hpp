@@ -29,24 +29,27 @@ struct PlanShape {
 
   std::string name() const;
   const char* backend() const { return input ? "cuda" : "cpu"; }
-  // Whether the GPU can read what a driver captures into capture_buffer().
-  bool direct_capture() const { return input == MemoryKind::kPinned; }
+  // Whether the GPU reads pictures in place that the CPU has written to a pinned_buffer().
+  bool has_pinned_input() const { return input == MemoryKind::kPinned; }
 };
 
 struct MemoryPlan : PlanShape {
   std::shared_ptr<Gpu> gpu;  // null if the CPU converts
   std::string reason;
+  bool input_is_stated = false;  // by `memory`, so no other kind may stand in for it
 
   // As on the Jetsons that have no I/O coherence, which are those that cannot register memory.
   bool pinned_is_uncached() const { return gpu && gpu->info().integrated && !gpu->info().host_register; }
-  bool captures_uncached() const { return direct_capture() && pinned_is_uncached(); }
   // Whether the pictures are in host memory, and the GPU has quicker memory of its own to stage them in.
-  bool crosses_a_bus() const { return gpu && !gpu->info().integrated && direct_capture(); }
+  bool crosses_a_bus() const { return gpu && !gpu->info().integrated && has_pinned_input(); }
 
   HostBuffer allocate(MemoryKind kind, size_t bytes) const;
-  // Page-aligned memory for a source to fill. Never managed: a driver cannot pin that.
-  HostBuffer capture_buffer(size_t bytes) const;
+  // Whole pages, as drivers want them.
+  HostBuffer pinned_buffer(size_t bytes) const;
 };
+
+// The daemon's plan, or the CPU's if the camera asks for that.
+const MemoryPlan& plan_of_camera(const MemoryPlan& daemons, const CameraConfig& camera);
 
 using GpuOpener = std::function<std::unique_ptr<Gpu>(int index)>;
 

@@ -9,11 +9,11 @@ namespace {
 
 // Whether the rows of the result are still those of two fields, and which is the earlier.
 uint8_t fields_of(const Feed& feed, const Target& target) {
-  const auto& [source, orientation, placed] = target.shape->geometry;
+  const Geometry& geometry = target.shape->geometry;
   const bool woven = is_raw(*target.spec) || feed.deinterlace == Deinterlace::kWeave;
-  const bool keeps_rows = source.height == placed.height && !orientation.transpose && !orientation.mirror_y;
-  if (feed.mode.fields == FieldOrder::kProgressive || !woven || !keeps_rows) return FRAMECAST_FIELD_NONE;
-  const bool swapped = (source.y + placed.y) % 2 != 0;
+  if (feed.mode.fields == FieldOrder::kProgressive || !woven || !keeps_rows(geometry))
+    return FRAMECAST_FIELD_NONE;
+  const bool swapped = (geometry.source.y + geometry.target.y) % 2 != 0;
   const bool top_first = (feed.mode.fields == FieldOrder::kTopFirst) != swapped;
   return top_first ? FRAMECAST_FIELD_INTERLACED_TB : FRAMECAST_FIELD_INTERLACED_BT;
 }
@@ -42,7 +42,7 @@ framecast_frame_info describe_frame(const Feed& feed, const Target& target, cons
   info.range_origin = feed.mode.colour.range_origin;
   info.field = fields_of(feed, target);
 
-  if (const std::optional<Rate> fps = feed.rate_of(*target.spec)) {
+  if (const std::optional<Rate> fps = feed.rate_of(*target.spec, stamp.fps)) {
     info.fps_numerator = fps->frames;
     info.fps_denominator = fps->seconds;
   }

@@ -22,7 +22,7 @@ struct Delivery {
   int64_t previous_ns = 0;        // the time of the frame before it
   const Picture* jpeg = nullptr;  // the frame as it was captured, if that is a JPEG
 
-  Interval interval() const { return {previous_ns, stamp.timestamp_ns}; }
+  Interval interval() const { return {previous_ns, stamp.timestamp_ns, stamp.fps}; }
 };
 
 // It works on its caller's thread, and belongs to one thread at a time.

@@ -39,6 +39,28 @@ void store_strip(const jpeg_decompress_struct& info, int c, JSAMPARRAY rows, int
 
 JpegDecoder::JpegDecoder(Size size) : size_(size), strip_(strip_stride(size) * kMostStripRows * kMaxPlanes) {}
 
+// `step` reads the rows. Whatever follows the last of them is no part of the picture, and is not read.
+template <class Step>
+bool JpegDecoder::read(const Picture& jpeg, const Step& step) {
+  JpegReader reader(jpeg.host.plane[0], jpeg_length_of(jpeg));
+  std::optional<Size> other_size;
+  const bool whole = reader.read([&] {
+    if (reader.size() == size_) return step(reader.info);
+    other_size = reader.size();
+    return false;
+  });
+  if (whole) return true;
+  other_size_ = other_size;
+  reader.describe_fault(complaint_);
+  return false;
+}
+
+std::string JpegDecoder::fault() const {
+  if (other_size_)
+    return "they are " + to_string(*other_size_) + ", where " + to_string(size_) + " was announced";
+  return std::string("libjpeg says: ") + complaint_;
+}
+
 bool JpegDecoder::decode(const Picture& jpeg, const Image& to) {
   JSAMPROW rows[kMaxPlanes][kMostStripRows];
   JSAMPARRAY planes[kMaxPlanes];
@@ -47,10 +69,7 @@ bool JpegDecoder::decode(const Picture& jpeg, const Image& to) {
     for (int y = 0; y < kMostStripRows; ++y)
       rows[c][y] = strip_.data() + (c * kMostStripRows + y) * strip_stride(size_);
   }
-  JpegReader reader(jpeg.host.plane[0], jpeg_length_of(jpeg));
-  jpeg_decompress_struct& info = reader.info;
-  return reader.read([&] {
-    if (reader.size() != size_) return false;
+  return read(jpeg, [&](jpeg_decompress_struct& info) {
     info.raw_data_out = TRUE;
     jpeg_start_decompress(&info);
     while (info.output_scanline < info.output_height) {
@@ -59,17 +78,14 @@ bool JpegDecoder::decode(const Picture& jpeg, const Image& to) {
       if (rows_read == 0) return false;
       for (int c = 0; c < info_of(to.format).plane_count; ++c) store_strip(info, c, planes[c], top, to);
     }
-    return jpeg_finish_decompress(&info) != FALSE;
+    return true;
   });
 }
 
 // Corruption shows in the entropy coding, which has to be read whole at any size. At one eighth, a block is
 // its mean and needs no transform.
 bool JpegDecoder::check(const Picture& jpeg) {
-  JpegReader reader(jpeg.host.plane[0], jpeg_length_of(jpeg));
-  jpeg_decompress_struct& info = reader.info;
-  return reader.read([&] {
-    if (reader.size() != size_) return false;
+  return read(jpeg, [&](jpeg_decompress_struct& info) {
     info.scale_denom = DCTSIZE;
     info.out_color_space = JCS_GRAYSCALE;
     jpeg_start_decompress(&info);
@@ -78,7 +94,7 @@ bool JpegDecoder::check(const Picture& jpeg) {
       const JDIMENSION rows_read = jpeg_read_scanlines(&info, &row, 1);
       if (rows_read == 0) return false;
     }
-    return jpeg_finish_decompress(&info) != FALSE;
+    return true;
   });
 }
 

@@ -17,10 +17,17 @@ class JpegDecoder {
   bool decode(const Picture& jpeg, const Image& to);
   // Gives the same verdict in about half the time, and no picture.
   bool check(const Picture& jpeg);
+  // What was wrong with the last JPEG that failed.
+  std::string fault() const;
 
  private:
+  template <class Step>
+  bool read(const Picture& jpeg, const Step& step);
+
   const Size size_;
-  std::vector<uint8_t> strip_;  // one row of blocks
+  std::vector<uint8_t> strip_;      // one row of blocks
+  std::optional<Size> other_size_;  // of the last JPEG that failed, if that was its fault
+  char complaint_[200] = "";        // or else libjpeg's words for it
 };
 
 }  // namespace fc

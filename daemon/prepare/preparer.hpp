@@ -22,6 +22,8 @@ class Preparer {
   const Frame* picture();
   // Whether the frame is not corrupt. This is the cheaper question, for those who pass a JPEG on as it is.
   bool sound();
+  // What was wrong with the last frame that was found corrupt.
+  std::string fault() const { return decoder_.value().fault(); }
   // Whether picture() would have to decode.
   bool needs_decoding() const { return decoder_ && !picture_; }
 

@@ -83,7 +83,7 @@ CudaDevice::CudaDevice(int ordinal) : ordinal_(ordinal) {
   driver().retain_primary_context(&context_, device);
   const Scope scope(*this);
   driver().create_stream(&stream_, cu::kStreamNonBlocking);
-  if (integrated_ || !has(cu::kHasVirtualMemory) || !has(cu::kHasPosixDescriptors)) return;
+  if (!has(cu::kHasVirtualMemory) || !has(cu::kHasPosixDescriptors)) return;
   const cu::AllocationProperties properties = shareable_on(ordinal);
   if (driver().granularity.attempt(&share_unit_, &properties, 0) != 0) share_unit_ = 0;
 }

@@ -158,8 +158,7 @@ class LineWriter {
   LineWriter(const Job& job, const Plan& plan, const Stages& stages, bool down)
       : info_(info_of(job.output.format)), output_(job.output), plan_(plan), stages_(stages), down_(down) {}
 
-  // `before` is the line before, which nv12 needs at each odd one.
-  void write(int x, int y, int count, const Line<uint8_t>& line, const Line<uint8_t>& before) {
+  void write(int x, int y, int count, const Line<uint8_t>& line) {
     const int step = info_.components[0].step;
     if (info_.model == ColourModel::kRgb) {
       const uint8_t* in_order[3];
@@ -169,10 +168,11 @@ class LineWriter {
       return;
     }
     store(0, x, y, 1, count, [&](uint8_t* out) { std::memcpy(out, line.at[0], count); });
-    if (info_.model == ColourModel::kYuv && (down_ ? x : y) % 2 == 1) {
-      store(1, x / 2, y / 2, 2, count / 2,
-            [&](uint8_t* out) { stages_.pack_chroma(before, line, count / 2, out); });
-    }
+  }
+
+  // For nv12: the chroma of two lines. `x` and `y` count its samples.
+  void write_chroma(int x, int y, int count, const Line<uint8_t>& one, const Line<uint8_t>& other) {
+    store(1, x, y, 2, count / 2, [&](uint8_t* out) { stages_.pack_chroma(one, other, count / 2, out); });
   }
 
   void write(int x, int y, int count, const Line<float>& line) {
@@ -235,8 +235,10 @@ void write_padding(const Job& job, const Plan& plan, const Stages& stages, Rect 
       if (info.model == ColourModel::kFloatRgb) {
         writer.write(area.x + done, y, count, floats);
       } else {
-        writer.write(area.x + done, y, count, bytes, bytes);
+        writer.write(area.x + done, y, count, bytes);
       }
+      if (info.model == ColourModel::kYuv && y == area.y)
+        writer.write_chroma((area.x + done) / 2, y / 2, count, bytes, bytes);
     }
   }
   for (int p = 0; p < info.plane_count; ++p) {
@@ -260,10 +262,26 @@ bool changes_nothing(const FixedMap& map) {
   return true;
 }
 
+// The last lines that were finished, each at its place in the output modulo their number.
+using RecentLines = Line<uint8_t>[4];
+
+// Writes the chroma that the line at (x, y) of an nv12 output completes, if any.
+void complete_chroma(LineWriter& writer, const Plan& plan, int x, int y, int count,
+                     const RecentLines& lines) {
+  const int place = plan.transpose ? x : y;
+  const int row = plan.keeps_fields ? place / 4 * 2 + place % 2 : place / 2;
+  const int interlaced_end = plan.keeps_fields ? plan.target.y + plan.target.height : 0;
+  const RowPair pair = rows_sharing_chroma(row, plan.target.y, interlaced_end);
+  if (pair.lower != place) return;
+  writer.write_chroma(plan.transpose ? row : x / 2, plan.transpose ? y / 2 : row, count,
+                      lines[pair.upper % 4], lines[place % 4]);
+}
+
 void write_target(const Job& job, const Plan& plan, const Stages& stages) {
   StripReader reader(job, plan, stages);
   LineWriter writer(job, plan, stages, plan.transpose);
-  Line<uint8_t> samples, bytes[2];
+  Line<uint8_t> samples;
+  RecentLines bytes;
   Line<float> averages, floats;
   const int rows = plan.output_model == ColourModel::kGray ? 1 : 3;
   const bool float_output = plan.output_sample.type == SampleType::kFloat;
@@ -278,7 +296,7 @@ void write_target(const Job& job, const Plan& plan, const Stages& stages) {
     for (int line = 0; line < plan.y.scaled; ++line) {
       const int x = plan.target.x + (plan.transpose ? line : begin);
       const int y = plan.target.y + (plan.transpose ? begin : line);
-      Line<uint8_t>& finished = bytes[line % 2];
+      Line<uint8_t>& finished = bytes[(plan.transpose ? x : y) % 4];
       if (plan.scaled) {
         reader.read_scaled(line, averages);
         stages.map_floats(plan.real, averages, rows, count, floats);
@@ -294,8 +312,9 @@ void write_target(const Job& job, const Plan& plan, const Stages& stages) {
       if (float_output) {
         writer.write(x, y, count, floats);
       } else {
-        writer.write(x, y, count, finished, bytes[1 - line % 2]);
+        writer.write(x, y, count, finished);
       }
+      if (plan.output_model == ColourModel::kYuv) complete_chroma(writer, plan, x, y, count, bytes);
     }
   }
 }

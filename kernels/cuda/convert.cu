@@ -97,10 +97,11 @@ cudaError_t launch_tiles(const Job& job, const Plan& plan, cudaStream_t stream) 
   Tiling t{plan.output_size, plan.target, kTileWidthBits, kTileHeightBits, plan.transpose};
   const auto columns = [&] { return shift_rounding_up(t.output.width, t.width_bits); };
   const auto rows = [&] { return shift_rounding_up(t.output.height, t.height_bits); };
-  // Height goes first, because long rows make the best stores. nv12 needs two rows.
+  // Height goes first, because long rows make the best stores. nv12 needs two rows of each field.
+  const int least_height_bits = plan.keeps_fields ? 2 : 1;
   while (columns() * rows() < kEnoughTiles &&
          t.width_bits + t.height_bits + sampler.lane_bits() > kTileThreadBits) {
-    --(t.height_bits > 1 ? t.height_bits : t.width_bits);
+    --(t.height_bits > least_height_bits ? t.height_bits : t.width_bits);
   }
   dim3 blocks(columns(), rows());
   if (crosses_bus_twice(job)) blocks.y = std::min(rows(), std::max(kBusTiles / columns(), 1));

@@ -48,6 +48,8 @@ class TileWriter {
     step_ = format.components[0].step;
     planes_ = format.plane_count;
     kind_ = kind_of(format);
+    interlaced_top_ = plan.target.y;
+    interlaced_bottom_ = plan.keeps_fields ? plan.target.y + plan.target.height : 0;
     for (int c = 0; c < 3; ++c) {
       plane_[c] = plane_of(output, c);
       offset_[c] = format.components[c].offset;
@@ -86,7 +88,10 @@ class TileWriter {
       copy_row(staged + kStagePlane, plane_[1].row(tile.y + row) + first, bytes, lane);
       copy_row(staged + 2 * kStagePlane, plane_[2].row(tile.y + row) + first, bytes, lane);
     } else if (kind_ == Kind::kNv12 && row % 2 == 0) {
-      average_chroma(staged + kFullChroma, staged + kStagePlane, tile.width, lane);
+      const RowPair pair = rows_sharing_chroma((tile.y + row) / 2, interlaced_top_, interlaced_bottom_);
+      const uint8_t* full = stage + kFullChroma;
+      average_chroma(full + (pair.upper - tile.y) * kStagePitch, full + (pair.lower - tile.y) * kStagePitch,
+                     staged + kStagePlane, tile.width, lane);
       __syncwarp();
       copy_row(staged + kStagePlane, plane_[1].row((tile.y + row) / 2) + first, bytes, lane);
     }
@@ -135,11 +140,12 @@ class TileWriter {
     }
   }
 
-  static __device__ void average_chroma(const uint8_t* full, uint8_t* to, unsigned width, unsigned lane) {
+  static __device__ void average_chroma(const uint8_t* upper, const uint8_t* lower, uint8_t* to,
+                                        unsigned width, unsigned lane) {
 #pragma unroll 1
     for (unsigned n = lane; n < width / 2; n += kWarpLanes) {
-      const uchar4 a = reinterpret_cast<const uchar4*>(full)[n];
-      const uchar4 b = reinterpret_cast<const uchar4*>(full + kStagePitch)[n];
+      const uchar4 a = reinterpret_cast<const uchar4*>(upper)[n];
+      const uchar4 b = reinterpret_cast<const uchar4*>(lower)[n];
       reinterpret_cast<uchar2*>(to)[n] =
           make_uchar2(mean_of_four(a.x, a.z, b.x, b.z), mean_of_four(a.y, a.w, b.y, b.w));
     }
@@ -151,6 +157,7 @@ class TileWriter {
   OutputPlane plane_[kMaxPlanes];
   Kind kind_;
   uint32_t step_, planes_, order_, offset_[3];
+  int interlaced_top_, interlaced_bottom_;
   float gain_[3], shift_[3];
 };
 

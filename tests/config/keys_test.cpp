@@ -50,6 +50,9 @@ TEST(Keys, EveryCameraKeyButControlsCountsAsAChange) {
                                                      {"input", "0"},
                                                      {"standard", "pal"},
                                                      {"io", "mmap"},
+                                                     {"node_index", "2"},
+                                                     {"edid", "720p60"},
+                                                     {"backend", "cpu"},
                                                      {"stall_timeout", "9"},
                                                      {"controls", "{gain: 1}"},
                                                      {"on_demand", "true"},
@@ -62,7 +65,8 @@ TEST(Keys, EveryCameraKeyButControlsCountsAsAChange) {
     const std::string& name = key.word.name;
     const std::string line = name + ": " + values.at(name);
     const bool is_source = name == "device" || name == "bus_info" || name == "file" || name == "pattern";
-    const std::string source = name == "phase" ? "pattern: bars" : "device: /dev/cam";
+    std::string source = name == "phase" ? "pattern: bars" : "device: /dev/cam";
+    if (name == "node_index") source = "bus_info: usb-1";
     const CameraConfig plain = parsed(camera_with({source})).cameras.front();
     const CameraConfig changed = parsed(camera_with({is_source ? "" : source, line})).cameras.front();
     EXPECT_EQ(same_but_for_controls(plain, changed), name == "controls") << name;

@@ -1,12 +1,14 @@
 """snap and record with output keys, and the files that they write, as ffmpeg reads them."""
 
 import csv
+from signal import SIGINT
 
 import numpy as np
 import pytest
 
+from support.machine import wait_for
 from support.pictures import distance, noise, save_clip, to_rgba
-from support.programs import FRAMECAST, FRAMECASTD, MATRIX, RANGE
+from support.programs import FRAMECAST, FRAMECASTD, MATRIX, RANGE, write_config
 
 STILL = noise(1, 50, 30)
 RGBA = to_rgba(STILL[0], "bt2020", "full")
@@ -156,3 +158,31 @@ def test_raw_mjpeg_is_recorded_as_it_came(machine, start_daemon, run, ffmpeg):
     assert (machine.folder / "ours").read_bytes() == expected
     assert "cannot hold mjpeg; saving nv12" in run("record cam --format raw -n 1 -o a.y4m").stderr
     assert "C420jpeg XCOLORRANGE=FULL XMATRIX=bt601" in header_of(machine.folder / "a.y4m")
+
+
+@pytest.mark.parametrize(("later_fps", "copies"), [(20, {3}), (120, {1})])
+def test_a_y4m_file_keeps_time_when_the_cameras_rate_changes(machine, start_daemon, later_fps, copies):
+    camera = "cameras: {{cam: {{pattern: bars, size: 64x32, fps: {}}}}}"
+    start_daemon(camera.format(60))
+    times = machine.folder / "times.csv"
+    recorder = machine.start(
+        FRAMECAST, "record", "cam", "-o", "a.y4m", "--timestamps", times, "--backlog", 64
+    )
+
+    def rows():
+        return list(csv.DictReader(times.read_text().splitlines())) if times.exists() else []
+
+    wait_for(rows, "a first frame")
+    write_config(machine, camera.format(later_fps))
+    machine.run(FRAMECAST, "reload")
+    wait_for(
+        lambda: sum(row["epoch"] != rows()[0]["epoch"] for row in rows()) >= 30, "frames at the new rate"
+    )
+    assert recorder.stop(SIGINT) == 0
+    assert "the camera's rate changed" in recorder.stderr
+
+    assert " F60:1 " in header_of(machine.folder / "a.y4m")
+    assert (machine.folder / "a.y4m").read_bytes().count(b"FRAME\n") == len(rows())
+    later = [int(row["sequence"]) for row in rows() if row["epoch"] == rows()[-1]["epoch"]]
+    assert {later.count(sequence) for sequence in later} == copies
+    assert set(np.diff(sorted(set(later)))) == {max(1, later_fps // 60)}

@@ -3,6 +3,7 @@
 
 #include "core/limits.hpp"
 #include "kernels/cuda/convert.hpp"
+#include "kernels/cuda/copy.hpp"
 #include "tests/kernels/back_end.hpp"
 
 namespace fc::test {
@@ -99,6 +100,31 @@ TEST(CudaLaunch, OnlyQueuesOneKernelOnTheGivenStream) {
   check_cuda(cudaGraphGetNodes(graph, nullptr, &nodes));
   check_cuda(cudaGraphDestroy(graph));
   EXPECT_EQ(nodes, 1U);
+}
+
+TEST(CudaCopy, MovesJustTheRowsAtAnyAlignment) {
+  FC_NEED(gpu_present(), "gpu");
+  const Size size{4800, 70};
+  Canvas input(PixelFormat::kGray, size);
+  input.paint([](int x, int y, int) { return 1 + (x * 7 + y) % 250; });
+  const GpuCopy from(input, Memory::kHost);
+  const auto stream = make_stream();
+  const ConstImage source = input.view<const uint8_t>(from.data());
+  for (const int left : {0, 1, 4, 16}) {
+    for (const int width : {1, 15, 4099, 4784}) {
+      Canvas output(PixelFormat::kGray, size, {}, 0), expected(PixelFormat::kGray, size);
+      expected.paint([&](int x, int y, int) { return x < width ? 1 + ((x + left) * 7 + y) % 250 : 0; });
+      const GpuCopy to(output, Memory::kHost);
+      const Image target = output.view(to.data());
+      const cuda::RowCopy rows{source.plane[0] + left,     target.plane[0],
+                               source.stride[0],           target.stride[0],
+                               static_cast<size_t>(width), static_cast<size_t>(size.height)};
+      check_cuda(cuda::copy(rows, stream.get()));
+      check_cuda(cudaStreamSynchronize(stream.get()));
+      to.copy_to(output);
+      EXPECT_TRUE(output.same_pixels_as(expected) && output.guards_intact()) << width << " from " << left;
+    }
+  }
 }
 
 // These are refused before CUDA is called, so they need no GPU.

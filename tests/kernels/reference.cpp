@@ -142,14 +142,22 @@ class Recolouring {
   Reference source_, target_;
 };
 
-void share_chroma(Picture& picture) {
+// Leaves rows 2n and 2n + 1 with the chroma of the output's nth row of chroma. Within `interlaced`, those
+// rows belong to the two fields in turn, and each is the mean of its field's rows among the four around it.
+void share_chroma(Picture& picture, Rect interlaced) {
+  const Picture full = picture;
+  const auto is_interlaced = [&](int y) { return y >= interlaced.y && y < interlaced.y + interlaced.height; };
   for (int y = 0; y < picture.size.height; y += 2) {
-    for (int x = 0; x < picture.size.width; x += 2) {
-      Triple* upper = &picture.at(x, y);
-      Triple* lower = &picture.at(x, y + 1);
+    std::vector<int> rows;
+    for (int row = y / 4 * 4; row < y / 4 * 4 + 4; ++row) {
+      const bool shares = is_interlaced(y) ? is_interlaced(row) && row % 2 == y / 2 % 2 : row / 2 == y / 2;
+      if (shares) rows.push_back(row);
+    }
+    for (int x = 0; x < picture.size.width; ++x) {
       for (int c = 1; c < 3; ++c) {
-        const double mean = (upper[0][c] + upper[1][c] + lower[0][c] + lower[1][c]) / 4;
-        upper[0][c] = upper[1][c] = lower[0][c] = lower[1][c] = mean;
+        double sum = 0;
+        for (const int row : rows) sum += full.at(x & ~1, row)[c] + full.at(x | 1, row)[c];
+        picture.at(x, y)[c] = picture.at(x, y + 1)[c] = sum / static_cast<double>(2 * rows.size());
       }
     }
   }
@@ -187,7 +195,9 @@ Picture reference_output(const Canvas& input, const Recipe& recipe, PixelFormat 
     for (int x = 0; x < target.width; ++x)
       output.at(target.x + x, target.y + y) = recolouring.of_input(picture.at(x, y));
   }
-  if (format == F::kNv12) share_chroma(output);
+  const bool stays_woven = recipe.deinterlace == Deinterlace::kWeave && source.height == target.height &&
+                           !orientation.transpose && !orientation.mirror_y;
+  if (format == F::kNv12) share_chroma(output, stays_woven ? target : Rect());
   if (format == F::kRgbPlanarF32 || format == F::kRgbPlanarF16) {
     for (Triple& pixel : output.pixels) {
       for (int c = 0; c < 3; ++c) pixel[c] = (pixel[c] / 255 - recipe.mean[c]) / recipe.std[c];

@@ -263,6 +263,32 @@ TEST_P(Conversion, BobTakesNoColourFromTheOtherField) {
   }
 }
 
+TEST_P(Conversion, WovenNv12KeepsEachFieldsColourToItself) {
+  for (const PixelFormat from : {PixelFormat::kUyvy, PixelFormat::kNv12, PixelFormat::kI444}) {
+    for (const int height : {4, 10, 1080}) {
+      const auto stripes = [](int, int y, int) { return y % 2 == 0 ? 90 : 200; };
+      Canvas input(from, {64, height}), expected(PixelFormat::kNv12, {64, height});
+      input.paint(stripes);
+      expected.paint(stripes);
+      EXPECT_TRUE(convert_to_spec(GetParam(), input, {{}, {}, Deinterlace::kWeave}, {PixelFormat::kNv12})
+                      .same_pixels_as(expected))
+          << name_of(from) << ", " << height << " rows";
+    }
+  }
+}
+
+TEST_P(Conversion, WovenNv12MatchesTheReferenceWhereverPaddingPutsItsRows) {
+  Dice dice(23);
+  const Canvas input = dice.noise(PixelFormat::kUyvy, {40, 26});
+  for (const int top : {0, 2, 4}) {
+    for (const int rows : {2, 8, 22}) {
+      const Geometry geometry{{0, 1, 40, rows}, {}, {2, top, 20, rows}};
+      check_conversion(GetParam(), input, {{}, geometry, Deinterlace::kWeave}, PixelFormat::kNv12,
+                       {24, top + rows + 2});
+    }
+  }
+}
+
 TEST_P(Conversion, AdaptiveEqualsWeaveOnAStillPicture) {
   Dice dice(11);
   for (const PixelFormat from : input_formats()) {

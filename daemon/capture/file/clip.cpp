@@ -124,9 +124,9 @@ void Clip::find_y4m_picture() {
 
 void Clip::find_jpeg_picture() {
   const std::string_view rest = file_.substr(searched_);
-  const size_t length = jpeg_length(bytes_of(rest), rest.size());
-  found_.push_back(rest.substr(0, length));
-  searched_ += std::min(rest.size(), rest.find("\xFF\xD8\xFF", std::max<size_t>(length, 1)));
+  const auto [start, length] = find_jpeg(bytes_of(rest), rest.size());
+  found_.push_back(rest.substr(start, length));
+  searched_ += std::min(rest.size(), rest.find("\xFF\xD8\xFF", start + std::max<size_t>(length, 1)));
 }
 
 size_t Clip::count_frames(size_t most) {

@@ -28,12 +28,12 @@ std::string_view FileSource::map(const std::string& path) {
   return {reinterpret_cast<const char*>(file_->data()), file_->size()};
 }
 
-bool FileSource::start(const BufferLender& lender) {
+bool FileSource::start(const BufferSupply& supply) {
   const size_t frames = clip_.count_frames(kCaptureBuffers + 1);
-  if (!lender || frames > kCaptureBuffers) return false;
+  if (!supply.lends() || frames > kCaptureBuffers) return false;
   const ImageLayout& layout = clip_.stored();
   for (size_t frame = 0; frame < frames; ++frame) {
-    const HostBuffer memory = lender(layout.bytes);
+    const HostBuffer memory = supply.lend(layout.bytes);
     copy_image(const_view_of(layout, bytes_of(clip_.picture(frame))), view_of(layout, memory.host.get()));
     loaded_.push_back(PictureBuffer::make({memory})->seal(picture_in(memory, layout), /*keepable=*/true));
   }

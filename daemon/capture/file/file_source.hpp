@@ -13,7 +13,7 @@ class FileSource final : public PacedSource {
  public:
   FileSource(const CameraConfig& config, DropCounts& drops);
   const SourceMode& mode() const override { return clip_.mode(); }
-  bool start(const BufferLender& lender) override;
+  bool start(const BufferSupply& supply) override;
   bool intact() override;
 
  private:

@@ -1,3 +1,4 @@
+// The names and the values of controls, as users write them.
 #include "daemon/capture/v4l2/control.hpp"
 
 #include <algorithm>
@@ -9,11 +10,6 @@
 
 namespace fc {
 namespace {
-
-// Some drivers never report the end of a list.
-constexpr size_t kMostControls = 1024;
-constexpr int64_t kMostMenuItems = 1024;
-constexpr int64_t kLongestControlString = 65536;
 
 // uvcvideo has names of its own in older kernels.
 constexpr std::pair<std::string_view, std::string_view> kRenamedControls[] = {
@@ -29,23 +25,6 @@ constexpr std::pair<std::string_view, std::string_view> kRenamedControls[] = {
 };
 
 char ascii_lower(char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c; }
-
-// "White Balance, Automatic" as white_balance_automatic.
-std::string identifier_of(std::string_view text) {
-  std::string name;
-  bool gap = false;
-  for (const char given : text) {
-    const char c = ascii_lower(given);
-    if ((c < 'a' || c > 'z') && (c < '0' || c > '9')) {
-      gap = !name.empty();
-      continue;
-    }
-    if (gap) name += '_';
-    gap = false;
-    name += c;
-  }
-  return name;
-}
 
 // Without case and spacing. A leading minus is a sign.
 std::string squeezed(std::string_view text) {
@@ -98,14 +77,23 @@ std::optional<bool> control_switch(const std::string& text) {
   return std::nullopt;
 }
 
-int transfer_control(const Device& device, unsigned long request, v4l2_ext_control& control) {
-  v4l2_ext_controls list{};
-  list.count = 1;
-  list.controls = &control;
-  return device.attempt(request, &list);
-}
-
 }  // namespace
+
+std::string identifier_of(std::string_view text) {
+  std::string name;
+  bool gap = false;
+  for (const char given : text) {
+    const char c = ascii_lower(given);
+    if ((c < 'a' || c > 'z') && (c < '0' || c > '9')) {
+      gap = !name.empty();
+      continue;
+    }
+    if (gap) name += '_';
+    gap = false;
+    name += c;
+  }
+  return name;
+}
 
 const char* Control::type_name() const {
   switch (query.type) {
@@ -135,74 +123,6 @@ int Control::turn() const {
   // uvcvideo does not flag its modes, and makers' drivers give theirs any type.
   if (has(V4L2_CTRL_FLAG_UPDATE) || name.find("auto") != std::string::npos) return 0;
   return is_menu() || query.type == V4L2_CTRL_TYPE_BOOLEAN ? 1 : 2;
-}
-
-std::vector<Control> controls_of(const Device& device) {
-  std::vector<Control> controls;
-  uint32_t last = 0;
-  for (size_t count = 0; count < kMostControls; ++count) {
-    Control control{{}, {last | V4L2_CTRL_FLAG_NEXT_CTRL}};
-    if (device.attempt(VIDIOC_QUERY_EXT_CTRL, &control.query) != 0 || control.query.id <= last) break;
-    last = control.query.id;
-    if (!control.type_name() || control.has(V4L2_CTRL_FLAG_DISABLED) || control.query.nr_of_dims != 0)
-      continue;
-    control.name = identifier_of(text_of(control.query.name));
-    controls.push_back(std::move(control));
-  }
-  return controls;
-}
-
-void refresh(const Device& device, Control& control) {
-  v4l2_query_ext_ctrl query{control.query.id};
-  if (device.attempt(VIDIOC_QUERY_EXT_CTRL, &query) == 0) control.query = query;
-}
-
-std::vector<MenuItem> menu_of(const Device& device, const Control& control) {
-  std::vector<MenuItem> items;
-  const int64_t first = std::clamp<int64_t>(control.query.minimum, 0, INT32_MAX);
-  for (int64_t index = first; index <= control.query.maximum && index < first + kMostMenuItems; ++index) {
-    v4l2_querymenu item{control.query.id, static_cast<uint32_t>(index)};
-    if (device.attempt(VIDIOC_QUERYMENU, &item) != 0) continue;  // menus have holes
-    const int64_t number = item.value;
-    items.push_back(
-        {index, control.query.type == V4L2_CTRL_TYPE_MENU ? text_of(item.name) : std::to_string(number)});
-  }
-  return items;
-}
-
-std::optional<ControlValue> read_control(const Device& device, const Control& control) {
-  if (control.is_button() || control.has(V4L2_CTRL_FLAG_WRITE_ONLY)) return std::nullopt;
-  v4l2_ext_control raw{control.query.id};
-  std::string text;
-  if (control.query.type == V4L2_CTRL_TYPE_STRING) {
-    text.resize(std::clamp<int64_t>(control.query.maximum, 0, kLongestControlString) + 1);
-    raw.size = text.size();
-    raw.string = text.data();
-  }
-  if (transfer_control(device, VIDIOC_G_EXT_CTRLS, raw) != 0) return std::nullopt;
-  switch (control.query.type) {
-    case V4L2_CTRL_TYPE_STRING:
-      return text.substr(0, text.find('\0'));
-    case V4L2_CTRL_TYPE_INTEGER64:
-      return int64_t{raw.value64};
-    case V4L2_CTRL_TYPE_BITMASK:
-      return int64_t{static_cast<uint32_t>(raw.value)};
-    default:
-      return int64_t{raw.value};
-  }
-}
-
-int write_control(const Device& device, const Control& control, ControlValue value) {
-  v4l2_ext_control raw{control.query.id};
-  if (auto* text = std::get_if<std::string>(&value)) {
-    raw.size = text->size() + 1;
-    raw.string = text->data();
-  } else if (control.query.type == V4L2_CTRL_TYPE_INTEGER64) {
-    raw.value64 = std::get<int64_t>(value);
-  } else {
-    raw.value = static_cast<int32_t>(std::get<int64_t>(value));
-  }
-  return transfer_control(device, VIDIOC_S_EXT_CTRLS, raw);
 }
 
 ControlValue parse_control(const Device& device, const Control& control, const std::string& text) {

@@ -31,8 +31,12 @@ struct Control {
   int turn() const;
 };
 
+// "White Balance, Automatic" as white_balance_automatic.
+std::string identifier_of(std::string_view text);
+
 // All of these throw SourceDown if the device has gone.
 std::vector<Control> controls_of(const Device& device);
+std::optional<Control> control_by_id(const Device& device, uint32_t id);
 // Flags and ranges change with other controls and with the format.
 void refresh(const Device& device, Control& control);
 std::vector<MenuItem> menu_of(const Device& device, const Control& control);

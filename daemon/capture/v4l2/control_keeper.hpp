@@ -27,6 +27,7 @@ class ControlKeeper {
 
   // The ids of those among `controls` that are kept.
   std::set<uint32_t> kept(const std::vector<Control>& controls) const;
+  bool keeps(const Control& control) const { return !kept({control}).empty(); }
   std::vector<std::string> warnings() const;
 
  private:

@@ -33,6 +33,8 @@ void Device::fail(const std::string& call, int error) const {
   throw SourceDown("driver_error", what);
 }
 
+std::string Device::driver() const { return text_of(capability_.driver); }
+
 int Device::attempt(unsigned long request, void* argument) const {
   Pulse::beat();
   const int error = node_->ioctl(request, argument);
@@ -57,7 +59,13 @@ Device::Device(VideoSystem& system, const std::string& path) : path_(path) {
                      quote(path_) + " is not a V4L2 device; for raw frames, use the key file");
   }
   const bool captures = (abilities() & (V4L2_CAP_VIDEO_CAPTURE | V4L2_CAP_VIDEO_CAPTURE_MPLANE)) != 0;
-  const bool is_codec = (abilities() & (V4L2_CAP_VIDEO_M2M | V4L2_CAP_VIDEO_M2M_MPLANE)) != 0;
+  // Older releases of v4l2loopback call themselves memory-to-memory devices, which they are not.
+  const bool is_loopback = driver() == "v4l2 loopback";
+  const bool is_codec = !is_loopback && (abilities() & (V4L2_CAP_VIDEO_M2M | V4L2_CAP_VIDEO_M2M_MPLANE)) != 0;
+  if (is_loopback && !captures) {
+    throw SourceDown("not_a_camera",
+                     printable(path_) + " is a loopback device that nothing writes to; start its writer");
+  }
   if (!captures || is_codec || (abilities() & V4L2_CAP_STREAMING) == 0) {
     throw SourceDown("not_a_camera",
                      printable(path_) + " (" + printable(text_of(capability_.card)) +

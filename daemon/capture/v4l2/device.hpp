@@ -22,6 +22,7 @@ class Device {
     return (capability_.capabilities & V4L2_CAP_DEVICE_CAPS) ? capability_.device_caps
                                                              : capability_.capabilities;
   }
+  std::string driver() const;
   bool multiplanar() const { return buffer_type_ == V4L2_BUF_TYPE_VIDEO_CAPTURE_MPLANE; }
   uint32_t buffer_type() const { return buffer_type_; }
   VideoNode& node() const { return *node_; }

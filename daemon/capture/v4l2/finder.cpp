@@ -5,14 +5,31 @@
 #include "core/text.hpp"
 
 namespace fc {
+namespace {
+
+std::string with_node_index(std::optional<int> index) {
+  return index ? " with node_index " + std::to_string(*index) : "";
+}
+
+std::string how_to_choose(const Device& one, const Device& other) {
+  const std::string by_link = "use device with a name in /dev/v4l/by-path";
+  const std::optional<int> first = one.node().index(), second = other.node().index();
+  if (!first || !second || first == second) return by_link;
+  return "add node_index: " + std::to_string(*first) + " or " + std::to_string(*second) + ", or " + by_link;
+}
+
+}  // namespace
 
 bool DeviceFinder::Identity::matches(const Device& device) const {
   const v4l2_capability& capability = device.capability();
-  return text_of(capability.bus_info) == bus_info && (!card || text_of(capability.card) == *card);
+  const bool same_device =
+      text_of(capability.bus_info) == bus_info && (!card || text_of(capability.card) == *card);
+  return same_device && (!node_index || device.node().index() == node_index);
 }
 
 Device DeviceFinder::find() {
-  if (config_.kind == SourceKind::kBusInfo) return search({config_.location, std::nullopt});
+  if (config_.kind == SourceKind::kBusInfo)
+    return search({config_.location, std::nullopt, config_.node_index});
   std::unique_lock lock(mutex_);
   const std::optional<Identity> known = first_found_;
   lock.unlock();
@@ -40,7 +57,8 @@ Device DeviceFinder::find_by_path() {
   Device device(system_, config_.location);
   if (device.path() == config_.location) {
     const std::lock_guard lock(mutex_);
-    first_found_ = {text_of(device.capability().bus_info), text_of(device.capability().card)};
+    first_found_ = {text_of(device.capability().bus_info), text_of(device.capability().card),
+                    device.node().index()};
     return device;
   }
   try {
@@ -61,17 +79,18 @@ Device DeviceFinder::search(const Identity& wanted) const {
       if (wanted.matches(device)) {
         matches.push_back(std::move(device));
       } else {
-        others.push_back(quote(text_of(device.capability().bus_info)));
+        const std::optional<int> index = wanted.node_index ? device.node().index() : std::nullopt;
+        others.push_back(quote(text_of(device.capability().bus_info)) + with_node_index(index));
       }
     } catch (const SourceDown& down) {
       if (down.is("permission")) denial = down.what();
     }
   }
-  const std::string name = "bus_info " + quote(wanted.bus_info);
+  const std::string name = "bus_info " + quote(wanted.bus_info) + with_node_index(wanted.node_index);
   if (matches.size() == 1) return std::move(matches.front());
   if (matches.size() > 1) {
     throw SourceDown("ambiguous", matches[0].path() + " and " + matches[1].path() + " both have " + name +
-                                      "; use device with a name in /dev/v4l/by-path");
+                                      "; " + how_to_choose(matches[0], matches[1]));
   }
   if (!denial.empty())
     throw SourceDown("permission", "no camera that can be opened has " + name + ": " + denial);

@@ -25,6 +25,7 @@ class DeviceFinder {
   struct Identity {
     std::string bus_info;
     std::optional<std::string> card;
+    std::optional<int> node_index;  // the streams of one camera differ in nothing else
     bool matches(const Device& device) const;
   };
 

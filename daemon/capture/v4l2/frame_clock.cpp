@@ -19,6 +19,9 @@ FrameClock::Time FrameClock::place(int64_t stamp_ns, const Clocks& now) {
   };
   std::optional<Time> time;
   if (ahead_of_raw_ns_) time = on(now.raw_ns + *ahead_of_raw_ns_, FRAMECAST_TIMESTAMP_DRIVER_OFFSET);
+  // A Nano stamps with the raw clock itself, which drifts away from the monotonic one.
+  const bool may_be_raw = ahead_of_raw_ns_ && stamp_ns <= now.raw_ns;
+  if (!time && may_be_raw) time = on(now.raw_ns, FRAMECAST_TIMESTAMP_DRIVER_OFFSET);
   if (!time) time = on(now.monotonic_ns, FRAMECAST_TIMESTAMP_DRIVER);
   if (!time) time = on(now.realtime_ns, FRAMECAST_TIMESTAMP_DRIVER_OFFSET);
   if (!time) time = {std::max(now.monotonic_ns, last_ns_ + 1), FRAMECAST_TIMESTAMP_DEQUEUE};

@@ -1,6 +1,7 @@
 #include "daemon/capture/v4l2/input.hpp"
 
 #include "core/text.hpp"
+#include "daemon/capture/v4l2/edid.hpp"
 
 namespace fc {
 namespace {
@@ -63,6 +64,7 @@ std::vector<std::string> input_names(const Device& device) {
 Device select_input(Device device, const CameraConfig& config) {
   if (config.input) set_input(device, *config.input);
   if (config.standard) set_standard(device, *config.standard);
+  if (!config.edid.empty()) keep_edid(device, config.edid);
   return device;
 }
 

@@ -1,4 +1,4 @@
-// Choosing a device's input and its analogue standard.
+// Choosing a device's input, its analogue standard and its EDID.
 #pragma once
 
 #include "daemon/capture/v4l2/device.hpp"

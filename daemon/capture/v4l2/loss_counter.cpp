@@ -41,8 +41,18 @@ uint64_t LossCounter::by_time(std::optional<int64_t> stamp_ns) {
   auto sorted = intervals_ns_;
   std::sort(sorted.begin(), sorted.end());
   const int64_t period = sorted[sorted.size() / 2];
+  const bool is_pause = may_be_a_pause(gap);
   intervals_ns_[turn_++ % intervals_ns_.size()] = gap / buffers;
+  if (is_pause) return 0;
   return period > 0 ? std::max<int64_t>(0, (gap + period / 2) / period - buffers) : 0;
+}
+
+bool LossCounter::may_be_a_pause(int64_t gap_ns) const {
+  if (evidence_ != Evidence::kTimeWithPauses) return false;
+  constexpr int64_t kMostPeriodsLost = 4;
+  const int64_t previous_ns = turn_ == 0 ? kNever : intervals_ns_[(turn_ - 1) % intervals_ns_.size()];
+  const bool ran_at_full_rate = previous_ns < nominal_period_ns_ + nominal_period_ns_ / 4;
+  return !ran_at_full_rate || gap_ns > kMostPeriodsLost * nominal_period_ns_;
 }
 
 }  // namespace fc

@@ -14,6 +14,8 @@ class LossCounter {
   enum class Evidence {
     kSequence,
     kTime,  // for Tegra, whose sequence counts only the buffers that it returns
+    // The same for a camera that may be triggered. Only a short gap in a run at the full rate is a loss.
+    kTimeWithPauses,
   };
 
   LossCounter(Evidence evidence, std::optional<Rate> fps);
@@ -24,6 +26,7 @@ class LossCounter {
  private:
   uint64_t by_sequence(uint32_t sequence, int64_t now_ns);
   uint64_t by_time(std::optional<int64_t> stamp_ns);
+  bool may_be_a_pause(int64_t gap_ns) const;
 
   const Evidence evidence_;
   const int64_t nominal_period_ns_;  // 0 if unknown

@@ -14,30 +14,45 @@ constexpr Rate kSmoothRate{30, 1};
 
 Size size_of(uint32_t width, uint32_t height) { return {static_cast<int>(width), static_cast<int>(height)}; }
 
-std::vector<Rate> offered_rates(const Device& device, uint32_t fourcc, Size size) {
-  std::vector<Rate> rates;
+void add_rates(const Device& device, uint32_t fourcc, Size size, OfferedSize& offer) {
   v4l2_frmivalenum entry{0, fourcc, static_cast<uint32_t>(size.width), static_cast<uint32_t>(size.height)};
   for (; entry.index < kMostEnumerated && device.attempt(VIDIOC_ENUM_FRAMEINTERVALS, &entry) == 0;
        ++entry.index) {
-    if (entry.type != V4L2_FRMIVAL_TYPE_DISCRETE) return {};
-    if (const std::optional<Rate> rate = rate_of(entry.discrete)) rates.push_back(*rate);
+    if (entry.type == V4L2_FRMIVAL_TYPE_DISCRETE) {
+      if (const std::optional<Rate> rate = rate_of(entry.discrete)) offer.rates.push_back(*rate);
+      continue;
+    }
+    const std::optional<Rate> slowest = rate_of(entry.stepwise.max), fastest = rate_of(entry.stepwise.min);
+    offer.rates_are_span = slowest && fastest && slowest->fps() <= fastest->fps();
+    if (offer.rates_are_span) offer.rates = {*slowest, *fastest};
+    return;
   }
-  return rates;
 }
 
-std::vector<OfferedSize> offered_sizes(const Device& device, uint32_t fourcc) {
+std::vector<OfferedSize> offered_sizes(const Device& device, uint32_t fourcc, std::optional<Size> wanted) {
   std::vector<OfferedSize> sizes;
   v4l2_frmsizeenum entry{0, fourcc};
   for (; entry.index < kMostEnumerated && device.attempt(VIDIOC_ENUM_FRAMESIZES, &entry) == 0;
        ++entry.index) {
     if (entry.type != V4L2_FRMSIZE_TYPE_DISCRETE) {
       const v4l2_frmsize_stepwise& span = entry.stepwise;
-      return {{size_of(span.min_width, span.min_height), size_of(span.max_width, span.max_height), {}}};
+      OfferedSize any{size_of(span.min_width, span.min_height), size_of(span.max_width, span.max_height)};
+      if (wanted) add_rates(device, fourcc, *wanted, any);
+      return {any};
     }
     const Size size = size_of(entry.discrete.width, entry.discrete.height);
-    sizes.push_back({size, size, offered_rates(device, fourcc, size)});
+    add_rates(device, fourcc, size, sizes.emplace_back(OfferedSize{size, size}));
   }
   return sizes;
+}
+
+// The rates to choose from. A span offers its ends, and the `wanted` rate if that lies within it.
+std::vector<Rate> rates_on_offer(const OfferedSize* size, Rate wanted) {
+  if (!size) return {};
+  std::vector<Rate> rates = size->rates;
+  if (size->rates_are_span && wanted.fps() >= rates.front().fps() && wanted.fps() <= rates.back().fps())
+    rates.push_back(wanted);
+  return rates;
 }
 
 bool covers(const OfferedSize& offer, Size size) {
@@ -97,12 +112,12 @@ std::string name_of_fourcc(uint32_t fourcc) {
   return printable(name);
 }
 
-std::vector<OfferedFormat> offered_formats(const Device& device) {
+std::vector<OfferedFormat> offered_formats(const Device& device, std::optional<Size> size) {
   std::vector<OfferedFormat> offers;
   v4l2_fmtdesc entry{0, device.buffer_type()};
   for (; entry.index < kMostEnumerated && device.attempt(VIDIOC_ENUM_FMT, &entry) == 0; ++entry.index) {
     OfferedFormat offer{entry.pixelformat, format_of_fourcc(entry.pixelformat), {}};
-    if (offer.format) offer.sizes = offered_sizes(device, offer.fourcc);
+    if (offer.format) offer.sizes = offered_sizes(device, offer.fourcc, size);
     offers.push_back(std::move(offer));
   }
   return offers;
@@ -116,7 +131,7 @@ std::string describe_sizes(const std::vector<OfferedSize>& sizes) {
                    [](Rate rate) { return format_number(rate.fps()); });
     std::string& part = parts.emplace_back(to_string(size.smallest));
     if (size.largest != size.smallest) part += " to " + to_string(size.largest);
-    if (!rates.empty()) part += " at " + join(rates, "/") + " fps";
+    if (!rates.empty()) part += " at " + join(rates, size.rates_are_span ? " to " : "/") + " fps";
   }
   return parts.empty() ? "sizes not listed" : join(parts);
 }
@@ -161,24 +176,29 @@ std::optional<ModeRequest> choose_mode(const CameraConfig& config, const std::ve
                                        std::optional<Size> signal) {
   const std::optional<Size> wanted_size = config.size ? config.size : signal;
   std::optional<ModeRequest> best;
-  std::tuple<bool, bool, double, int64_t, int, bool> best_merit;
+  std::tuple<bool, bool, bool, double, int64_t, int, bool> best_merit;
   for (const OfferedFormat& offer : offers) {
     if (!offer.format || (config.format && offer.format != config.format)) continue;
     const auto consider = [&](const OfferedSize* size) {
       const bool discrete = size && size->smallest == size->largest;
-      const std::vector<Rate> rates = size ? size->rates : std::vector<Rate>();
+      const std::vector<Rate> rates = rates_on_offer(size, config.fps.value_or(kSmoothRate));
       ModeRequest mode{offer.fourcc, wanted_size, config.fps};
       if (!wanted_size && discrete) mode.size = size->largest;
       if (!signal) mode.fps = choose_rate(rates, config.fps);
+      if (!rates.empty() && !size->rates_are_span) mode.listed_fps = rates.front();
       const bool has_size = !size || !wanted_size || covers(*size, *wanted_size);
       const bool has_rate =
           rates.empty() || !mode.fps ||
           std::any_of(rates.begin(), rates.end(), [&](Rate rate) { return same_rate(rate, *mode.fps); });
+      // A sensor that lists only its fastest rate can often be slowed down.
+      const bool reaches_rate = has_rate || std::any_of(rates.begin(), rates.end(), [&](Rate rate) {
+                                  return rate.fps() > mode.fps->fps();
+                                });
       const double smoothness = std::min(std::round(mode.fps.value_or(kSmoothRate).fps()), kSmoothRate.fps());
       const int64_t area = mode.size ? int64_t{mode.size->width} * mode.size->height : 0;
       // The format table lists inputs best first. Split planes may each have the stride that suits them.
-      const std::tuple merit(has_size, has_rate, smoothness, area, -static_cast<int>(*offer.format),
-                             is_split(offer.fourcc));
+      const std::tuple merit(has_size, has_rate, reaches_rate, smoothness, area,
+                             -static_cast<int>(*offer.format), is_split(offer.fourcc));
       if (best && merit <= best_merit) return;
       best = mode;
       best_merit = merit;

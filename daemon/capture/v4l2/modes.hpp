@@ -6,8 +6,9 @@
 namespace fc {
 
 struct OfferedSize {
-  Size smallest, largest;   // equal, unless any size between them will do
-  std::vector<Rate> rates;  // empty if the driver does not say
+  Size smallest, largest;       // equal, unless any size between them will do
+  std::vector<Rate> rates;      // empty if the driver does not say
+  bool rates_are_span = false;  // then they are the slowest and the fastest, and any between will do
 };
 
 struct OfferedFormat {
@@ -16,7 +17,8 @@ struct OfferedFormat {
   std::vector<OfferedSize> sizes;     // empty if the driver does not say
 };
 
-std::vector<OfferedFormat> offered_formats(const Device& device);
+// Where any size will do, the rates are those at `size`, if it is given.
+std::vector<OfferedFormat> offered_formats(const Device& device, std::optional<Size> size = std::nullopt);
 
 std::optional<PixelFormat> format_of_fourcc(uint32_t fourcc);
 // Whether each plane has a piece of memory to itself.
@@ -42,6 +44,7 @@ struct ModeRequest {
   uint32_t fourcc;
   std::optional<Size> size;  // empty: as the device is now
   std::optional<Rate> fps;
+  std::optional<Rate> listed_fps;  // the first that the driver lists for this size
 };
 
 // Fills in what the configuration leaves open. `signal` is the size that the input dictates, if it does.

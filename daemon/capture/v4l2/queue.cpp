@@ -35,17 +35,19 @@ struct BufferQueue::Descriptor {
   v4l2_plane planes[VIDEO_MAX_PLANES] = {};
 };
 
-BufferQueue::BufferQueue(const Device& device, const Negotiated& negotiated, const BufferLender& lender)
-    : device_(device), negotiated_(negotiated), memory_(lender ? V4L2_MEMORY_USERPTR : V4L2_MEMORY_MMAP) {
+BufferQueue::BufferQueue(const Device& device, const Negotiated& negotiated, const BufferSupply& supply)
+    : device_(device),
+      negotiated_(negotiated),
+      memory_(supply.lends() ? V4L2_MEMORY_USERPTR : V4L2_MEMORY_MMAP) {
   const uint32_t count = kCaptureBuffers * (negotiated.mode.stored_fields == FieldLayout::kAlternate ? 2 : 1);
   v4l2_requestbuffers request{count, device.buffer_type(), memory_};
-  device.call(VIDIOC_REQBUFS, &request, lender ? "VIDIOC_REQBUFS for USERPTR" : "VIDIOC_REQBUFS");
-  if (request.count < 2 || (lender && request.count > count)) {
+  device.call(VIDIOC_REQBUFS, &request, supply.lends() ? "VIDIOC_REQBUFS for USERPTR" : "VIDIOC_REQBUFS");
+  if (request.count < 2 || (supply.lends() && request.count > count)) {
     throw SourceDown("driver_error", device.path() + " granted " + std::to_string(request.count) +
                                          " buffers for " + std::to_string(count));
   }
   for (uint32_t index = 0; index < request.count; ++index)
-    buffers_.push_back(lender ? borrow_buffer(lender) : map_buffer(index));
+    buffers_.push_back(supply.lends() ? borrow_buffer(supply) : map_buffer(index, supply));
   stream_on();
 }
 
@@ -72,27 +74,26 @@ BufferQueue::StreamOff::~StreamOff() {
   node.ioctl(VIDIOC_REQBUFS, &none);
 }
 
-BufferQueue::Buffer BufferQueue::map_buffer(uint32_t index) const {
+BufferQueue::Buffer BufferQueue::map_buffer(uint32_t index, const BufferSupply& supply) const {
   Descriptor descriptor(*this, index);
   if (const int error = descriptor.pass(device_, VIDIOC_QUERYBUF)) device_.fail("VIDIOC_QUERYBUF", error);
   Buffer buffer;
   std::vector<HostBuffer> pieces;
   for (size_t p = 0; p < negotiated_.format.plane_count; ++p) {
     const v4l2_plane& plane = descriptor.planes[p];
-    const auto mapping = std::make_shared<Mapping>(device_.node().map(plane.length, plane.m.mem_offset));
-    pieces.push_back({{mapping, mapping->data()}});
+    pieces.push_back(supply.adopt(device_.node().map(plane.length, plane.m.mem_offset), plane.length));
     buffer.piece_bytes.push_back(plane.length);
   }
   buffer.memory = PictureBuffer::make(std::move(pieces));
   return buffer;
 }
 
-BufferQueue::Buffer BufferQueue::borrow_buffer(const BufferLender& lender) const {
+BufferQueue::Buffer BufferQueue::borrow_buffer(const BufferSupply& supply) const {
   Buffer buffer;
   std::vector<HostBuffer> pieces;
   for (size_t p = 0; p < negotiated_.format.plane_count; ++p) {
     const size_t bytes = round_up_to_page(negotiated_.format.planes[p].bytes);
-    pieces.push_back(lender(bytes));
+    pieces.push_back(supply.lend(bytes));
     buffer.piece_bytes.push_back(bytes);
   }
   buffer.memory = PictureBuffer::make(std::move(pieces));
@@ -159,9 +160,9 @@ std::optional<Picture> BufferQueue::jpeg_of(const Descriptor& descriptor, const 
   const size_t end = std::min<size_t>(plane.bytesused, buffer.piece_bytes[0]);
   const size_t start = std::min<size_t>(plane.data_offset, end);
   const uint8_t* data = buffer.memory->pieces()[0].host.get() + start;
-  const size_t length = jpeg_length(data, std::min(end - start, negotiated_.mode.jpeg_bytes));
-  if (length == 0) return std::nullopt;
-  return jpeg_picture(data, length, negotiated_.mode.layout.size);
+  const JpegSpan jpeg = find_jpeg(data, std::min(end - start, negotiated_.mode.jpeg_bytes));
+  if (jpeg.length == 0) return std::nullopt;
+  return jpeg_picture(data + jpeg.start, jpeg.length, negotiated_.mode.layout.size);
 }
 
 std::optional<Picture> BufferQueue::picture_of(const Descriptor& descriptor, const Buffer& buffer) const {

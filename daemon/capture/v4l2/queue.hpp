@@ -1,7 +1,7 @@
 // A device's buffers, for as long as it streams.
 #pragma once
 
-#include "daemon/capture/v4l2/format.hpp"
+#include "daemon/capture/v4l2/negotiation.hpp"
 
 namespace fc {
 
@@ -14,8 +14,8 @@ class BufferQueue {
     Frame frame;  // empty if there is a fault
   };
 
-  // Starts streaming, into buffers from `lender` or, if that is empty, into the driver's own.
-  BufferQueue(const Device& device, const Negotiated& negotiated, const BufferLender& lender);
+  // Starts streaming, into buffers that `supply` lends, or else into the driver's own.
+  BufferQueue(const Device& device, const Negotiated& negotiated, const BufferSupply& supply);
 
   // Empty if no buffer is ready.
   std::optional<Filled> dequeue();
@@ -38,8 +38,8 @@ class BufferQueue {
   };
 
   void stream_on();
-  Buffer map_buffer(uint32_t index) const;
-  Buffer borrow_buffer(const BufferLender& lender) const;
+  Buffer map_buffer(uint32_t index, const BufferSupply& supply) const;
+  Buffer borrow_buffer(const BufferSupply& supply) const;
   void requeue(uint32_t index);
   bool can_spare_one() const;
   // Each is empty if the buffer holds less than it should.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/text.hpp"
+#include "daemon/capture/v4l2/edid.hpp"
 #include "daemon/capture/v4l2/modes.hpp"
 
 namespace fc {
@@ -13,6 +14,8 @@ namespace {
 }
 
 constexpr const char* kNoLinkText = " has no signal; check the cable, and that the source is on";
+constexpr const char* kNoEdidText =
+    " has no signal, and no EDID to ask its source for one; add edid: 1080p60, or another, to the camera";
 constexpr const char* kNoLockText = " cannot lock on to its signal; check the cable, and the source's mode";
 
 v4l2_input current_input(const Device& device) {
@@ -25,6 +28,9 @@ v4l2_input current_input(const Device& device) {
 std::optional<v4l2_dv_timings> detect_timings(const Device& device) {
   v4l2_dv_timings timings{};
   const int error = device.attempt(VIDIOC_QUERY_DV_TIMINGS, &timings);
+  const bool has_no_signal = error == ENOLINK || error == ENOLCK;
+  if (has_no_signal && lacks_edid(device))
+    no_signal(device, error == ENOLINK ? "no_link" : "no_lock", kNoEdidText);
   if (error == ENOLINK) no_signal(device, "no_link", kNoLinkText);
   if (error == ENOLCK) no_signal(device, "no_lock", kNoLockText);
   if (error == ERANGE) {

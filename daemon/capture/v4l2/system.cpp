@@ -3,6 +3,8 @@
 #include <fcntl.h>
 #include <libv4l2.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
 
 #include <algorithm>
 #include <filesystem>
@@ -10,6 +12,33 @@
 
 namespace fc {
 namespace {
+
+template <class Number>
+std::optional<Number> number_in(const std::string& path) {
+  Number number = 0;
+  std::ifstream file(path);
+  return file >> number ? std::optional(number) : std::nullopt;
+}
+
+// How far ARM's system counter, by which Tegra stamps its frames, is ahead of CLOCK_MONOTONIC_RAW.
+std::optional<int64_t> system_counter_offset_ns() {
+#ifdef __aarch64__
+  uint64_t ticks = 0, ticks_a_second = 0;
+  asm volatile("mrs %0, cntfrq_el0" : "=r"(ticks_a_second));
+  // The thread may lose its CPU between two readings, so the closest of a few pairs counts.
+  constexpr int kReadings = 5;
+  std::optional<int64_t> offset_ns;
+  for (int reading = 0; reading < kReadings && ticks_a_second != 0; ++reading) {
+    asm volatile("isb; mrs %0, cntvct_el0" : "=r"(ticks)::"memory");
+    const int64_t raw_ns = now_ns(CLOCK_MONOTONIC_RAW);
+    const auto counter_ns = static_cast<int64_t>(__int128{ticks} * kSecond / ticks_a_second);
+    offset_ns = std::max(offset_ns.value_or(INT64_MIN), counter_ns - raw_ns);
+  }
+  return offset_ns;
+#else
+  return std::nullopt;
+#endif
+}
 
 // The descriptor is deliberately not registered with libv4l2, which then passes each call straight on.
 // v4l2_open() would convert formats on the CPU and refuse USERPTR. Even v4l2_fd_open() with conversion off
@@ -27,8 +56,18 @@ class LinuxVideoNode final : public VideoNode {
     return 0;
   }
 
-  Mapping map(size_t bytes, int64_t offset) override {
-    return {bytes, PROT_READ | PROT_WRITE, MAP_SHARED, fd_.get(), offset};
+  std::shared_ptr<uint8_t> map(size_t bytes, int64_t offset) override {
+    const auto mapping =
+        std::make_shared<Mapping>(bytes, PROT_READ | PROT_WRITE, MAP_SHARED, fd_.get(), offset);
+    return {mapping, mapping->data()};
+  }
+
+  // By the device's numbers, since a container may have given the node another name.
+  std::optional<int> index() const override {
+    struct stat status {};
+    if (::fstat(fd_.get(), &status) != 0) return std::nullopt;
+    return number_in<int>("/sys/dev/char/" + std::to_string(major(status.st_rdev)) + ":" +
+                          std::to_string(minor(status.st_rdev)) + "/index");
   }
 
   std::optional<int> wait(const Event& stop, int64_t deadline_ns) override {
@@ -76,9 +115,8 @@ class LinuxVideo final : public VideoSystem {
   }
 
   std::optional<int64_t> tegra_clock_offset_ns() override {
-    int64_t offset = 0;
-    std::ifstream file("/sys/devices/system/clocksource/clocksource0/offset_ns");
-    return file >> offset ? std::optional(offset) : std::nullopt;
+    const auto stated = number_in<int64_t>("/sys/devices/system/clocksource/clocksource0/offset_ns");
+    return stated ? stated : system_counter_offset_ns();  // JetPack 6 has no such file
   }
 };
 

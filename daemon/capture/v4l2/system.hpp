@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "core/posix.hpp"
+#include "core/time.hpp"
 
 namespace fc {
 
@@ -17,7 +18,10 @@ class VideoNode {
 
   // Returns 0 or the errno.
   virtual int ioctl(unsigned long request, void* argument) = 0;
-  virtual Mapping map(size_t bytes, int64_t offset) = 0;
+  // One of the driver's buffers, which is unmapped when the last copy goes.
+  virtual std::shared_ptr<uint8_t> map(size_t bytes, int64_t offset) = 0;
+  // Its place among the nodes of its device, which is the N of udev's video-indexN. Empty if that is unknown.
+  virtual std::optional<int> index() const = 0;
   // The node's poll() events; 0 at the deadline; empty once `stop` is set.
   virtual std::optional<int> wait(const Event& stop, int64_t deadline_ns) = 0;
 };
@@ -33,8 +37,11 @@ class VideoSystem {
   virtual std::vector<std::string> nodes() = 0;
   // udev's lasting names for them, best first.
   virtual std::vector<std::string> links() { return {}; }
-  // How far the clock of Tegra's stamps is ahead of CLOCK_MONOTONIC_RAW, where the kernel says.
+  // How far the clock of Tegra's stamps is ahead of CLOCK_MONOTONIC_RAW, where that can be told.
   virtual std::optional<int64_t> tegra_clock_offset_ns() { return std::nullopt; }
+  // The least wait for a first frame. A webcam can take two seconds to wake, and reopening it would only
+  // start that again.
+  virtual int64_t start_patience_ns() { return 5 * kSecond; }
 };
 
 VideoSystem& linux_video();

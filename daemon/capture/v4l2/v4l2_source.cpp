@@ -10,11 +10,22 @@
 namespace fc {
 namespace {
 
-// A webcam can take two seconds to wake, and reopening it would only start that again.
-constexpr int64_t kLeastStartPatience = 5 * kSecond;
+// Tegra returns a damaged buffer every 2.5 s while it waits for a trigger. More than that is a stream of
+// them.
+constexpr int64_t kFaultsASecond = 2;
+
+int64_t usual_stall_timeout(const SourceMode& mode) {
+  return std::max(2 * kSecond, mode.fps ? 5 * mode.fps->period_ns() : 0);
+}
 
 int64_t stall_timeout(const CameraConfig& config, const SourceMode& mode) {
-  return config.stall_timeout_ns.value_or(std::max(2 * kSecond, mode.fps ? 5 * mode.fps->period_ns() : 0));
+  return config.stall_timeout_ns.value_or(usual_stall_timeout(mode));
+}
+
+const char* describe_fault(Drop fault) {
+  if (fault == Drop::kShort) return "they have fewer bytes than its format needs";
+  if (fault == Drop::kCorrupt) return "they hold no JPEG";
+  return fault == Drop::kField ? "their fields do not pair up" : "its driver flags them as errors";
 }
 
 Device with_controls(Device device, ControlKeeper& controls) {
@@ -29,34 +40,30 @@ V4l2Source::V4l2Source(const CameraConfig& config, Device device, VideoSystem& s
     : config_(config),
       drops_(drops),
       controls_(controls),
+      start_patience_ns_(system.start_patience_ns()),
       device_(with_controls(select_input(std::move(device), config), controls)),
       watch_(device_),
       signal_(lock_signal(device_, config.standard.has_value())),
-      negotiated_(negotiate(device_, config, signal_)),
-      clock_(negotiated_.mode.fps, is_tegra(device_) ? system.tegra_clock_offset_ns() : std::nullopt) {}
+      negotiated_(negotiate(device_, config, signal_, controls)),
+      clock_(negotiated_.mode.fps, is_tegra(device_) ? system.tegra_clock_offset_ns() : std::nullopt),
+      rate_meter_(negotiated_.mode.fps) {}
 
-bool V4l2Source::start(const BufferLender& lender) {
-  controls_.prepare(device_);  // again: setting the format resets some, and changes the range of others
-  begin_run();
-  const bool lent = start_queue(lender);
-  controls_.apply(device_);
-  return lent;
+std::optional<DriverTraits> V4l2Source::driver() const {
+  const std::string name = device_.driver(), bus = text_of(device_.capability().bus_info);
+  DriverTraits traits{name, name + " " + text_of(device_.capability().card) + " " + bus};
+  traits.own_buffers_uncached = is_tegra(device_);
+  // A USB driver puts each frame together out of its transfers, and these two others have no hardware.
+  traits.writes_with_cpu =
+      name == "uvcvideo" || bus.rfind("usb-", 0) == 0 || name == "vivid" || name == "v4l2 loopback";
+  return traits;
 }
 
-bool V4l2Source::start_queue(const BufferLender& lender) {
-  if (lender) {
-    try {
-      queue_.emplace(device_, negotiated_, lender);
-      return true;
-    } catch (const SourceDown& down) {
-      // Many drivers lack USERPTR, and some take only memory that is physically contiguous.
-      if (config_.io == IoMethod::kUserptr) throw;
-      negotiated_.mode.note =
-          std::string("each frame is copied out of the driver's own buffers: ") + down.what();
-    }
-  }
-  queue_.emplace(device_, negotiated_, nullptr);
-  return false;
+bool V4l2Source::start(const BufferSupply& supply) {
+  controls_.prepare(device_);  // again: setting the format resets some, and changes the range of others
+  begin_run();
+  queue_.emplace(device_, negotiated_, supply);
+  controls_.apply(device_);
+  return true;
 }
 
 void V4l2Source::restart() {
@@ -65,12 +72,18 @@ void V4l2Source::restart() {
   controls_.apply(device_);
 }
 
+LossCounter::Evidence V4l2Source::loss_evidence() const {
+  if (!is_tegra(device_)) return LossCounter::Evidence::kSequence;
+  const bool may_pause = stall_timeout(config_, mode()) > usual_stall_timeout(mode());
+  return may_pause ? LossCounter::Evidence::kTimeWithPauses : LossCounter::Evidence::kTime;
+}
+
 void V4l2Source::begin_run() {
-  losses_.emplace(is_tegra(device_) ? LossCounter::Evidence::kTime : LossCounter::Evidence::kSequence,
-                  mode().fps);
+  losses_.emplace(loss_evidence(), mode().fps);
+  rate_meter_.skip();
   if (lone_field_) drops_.add(Drop::kField);
   lone_field_.reset();
-  patience_ns_ = std::max(kLeastStartPatience, stall_timeout(config_, mode()));
+  patience_ns_ = std::max(start_patience_ns_, stall_timeout(config_, mode()));
   faults_ = 0;
 }
 
@@ -81,6 +94,7 @@ std::optional<V4l2Source::Held> V4l2Source::take_newest() {
     std::optional<BufferQueue::Filled> filled = queue_->dequeue();
     if (!filled) break;
     std::optional<Held> whole = complete_frame(std::move(*filled));
+    if (whole) rate_meter_.add(whole->first.timestamp_ns > 0 ? whole->first.timestamp_ns : now_ns());
     if (whole && newest) drops_.add(Drop::kLate);
     if (whole) newest = std::move(whole);
     queue_->requeue_free();
@@ -91,7 +105,9 @@ std::optional<V4l2Source::Held> V4l2Source::take_newest() {
 // Returns the frame that this buffer holds or completes, if any.
 std::optional<V4l2Source::Held> V4l2Source::complete_frame(BufferQueue::Filled filled) {
   const std::optional<int64_t> stamp = filled.fault ? std::nullopt : std::optional(filled.timestamp_ns);
-  drops_.add(Drop::kDriver, losses_->lost_before(filled.sequence, stamp, now_ns()));
+  const uint64_t lost = losses_->lost_before(filled.sequence, stamp, now_ns());
+  drops_.add(Drop::kDriver, lost);
+  if (lost > 0) rate_meter_.skip();
   if (filled.fault) {
     reject(*filled.fault);
     return std::nullopt;
@@ -126,6 +142,8 @@ bool V4l2Source::are_partners(const BufferQueue::Filled& first, const BufferQueu
 
 void V4l2Source::reject(Drop cause) {
   ++faults_;
+  last_fault_ = cause;
+  rate_meter_.skip();
   drops_.add(cause);
 }
 
@@ -143,10 +161,11 @@ void V4l2Source::check_source(bool holding_frame) {
   }
 }
 
-void V4l2Source::fail_stalled() const {
-  const std::string span = " for " + format_number(static_cast<double>(patience_ns_) / kSecond) + " s";
+void V4l2Source::fail_stalled(int64_t waited_ns) const {
+  const std::string span = " for " + format_number(static_cast<double>(waited_ns) / kSecond) + " s";
   const std::string what = faults_ > 0
-                               ? " has given only damaged frames" + span + "; check its cable and signal"
+                               ? " has given only damaged frames" + span + ": " +
+                                     describe_fault(last_fault_) + "; check its cable and signal"
                                : " has given no frame" + span + "; if it is triggered, set stall_timeout";
   throw StreamFault("stalled", printable(device_.path()) + what);
 }
@@ -167,11 +186,16 @@ std::optional<Captured> V4l2Source::next(const Event& stop) {
       patience_ns_ = stall_timeout(config_, mode());
       faults_ = 0;
       const FrameClock::Time time = clock_.place(filled.timestamp_ns, now);
-      const Stamp stamp{time.ns, now.monotonic_ns, filled.timestamp_ns, filled.sequence, time.source};
+      const Stamp stamp{time.ns,         now.monotonic_ns, filled.timestamp_ns,
+                        filled.sequence, time.source,      rate_meter_.rate()};
       return Captured{std::move(filled.frame), std::move(held->second), stamp};
     }
     if (*events & (POLLERR | POLLHUP)) device_.fail("poll", (*events & POLLHUP) ? ENODEV : EIO);
-    if (left <= 0) fail_stalled();
+    if (left <= 0) fail_stalled(patience_ns_);
+    // However long a camera may pause, it may not stream damaged frames for ever.
+    const int64_t waited_ns = now.monotonic_ns - start;
+    const bool streams_faults = static_cast<int64_t>(faults_) > kFaultsASecond * (1 + waited_ns / kSecond);
+    if (waited_ns > start_patience_ns_ && streams_faults) fail_stalled(start_patience_ns_);
   }
 }
 

@@ -5,6 +5,7 @@
 #include "daemon/capture/v4l2/frame_clock.hpp"
 #include "daemon/capture/v4l2/loss_counter.hpp"
 #include "daemon/capture/v4l2/queue.hpp"
+#include "daemon/capture/v4l2/rate_meter.hpp"
 
 namespace fc {
 
@@ -14,7 +15,8 @@ class V4l2Source final : public Source {
              ControlKeeper& controls);
 
   const SourceMode& mode() const override { return negotiated_.mode; }
-  bool start(const BufferLender& lender) override;
+  std::optional<DriverTraits> driver() const override;
+  bool start(const BufferSupply& supply) override;
   std::optional<Captured> next(const Event& stop) override;
   void restart() override;
 
@@ -25,24 +27,26 @@ class V4l2Source final : public Source {
     Frame second;
   };
 
-  bool start_queue(const BufferLender& lender);
   void begin_run();
+  LossCounter::Evidence loss_evidence() const;
   std::optional<Held> take_newest();
   std::optional<Held> complete_frame(BufferQueue::Filled filled);
   std::optional<Held> pair_field(BufferQueue::Filled field);
   bool are_partners(const BufferQueue::Filled& first, const BufferQueue::Filled& second) const;
   void reject(Drop cause);
   void check_source(bool holding_frame);
-  [[noreturn]] void fail_stalled() const;
+  [[noreturn]] void fail_stalled(int64_t waited_ns) const;
 
   const CameraConfig& config_;
   DropCounts& drops_;
   ControlKeeper& controls_;
+  const int64_t start_patience_ns_;
   const Device device_;
   ChangeWatch watch_;
   const Signal signal_;
   Negotiated negotiated_;
   FrameClock clock_;
+  RateMeter rate_meter_;
   std::optional<BufferQueue> queue_;
 
   // Since streaming last started.
@@ -51,6 +55,7 @@ class V4l2Source final : public Source {
 
   int64_t patience_ns_ = 0;  // for the next good frame
   uint64_t faults_ = 0;      // since the last good frame
+  Drop last_fault_ = Drop::kDamaged;
 };
 
 }  // namespace fc

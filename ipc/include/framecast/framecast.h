@@ -85,7 +85,7 @@ typedef struct framecast_frame_info {
   uint8_t field;                       /* FRAMECAST_FIELD_* */
   uint8_t timestamp_source;            /* FRAMECAST_TIMESTAMP_* */
   uint8_t reserved[2];
-  uint32_t fps_numerator, fps_denominator; /* the nominal rate; 0 and 0 if the driver states none */
+  uint32_t fps_numerator, fps_denominator; /* the rate at which frames come; 0 and 0 if unknown */
   double pixel_aspect;                     /* a pixel's width over its height */
   /* Maps (x, y) here to the camera's (m[0] x + m[1] y + m[2], m[3] x + m[4] y + m[5]).
    * (0, 0) is the top left corner of the top left pixel. */

@@ -67,7 +67,8 @@ class EndlessNode final : public VideoNode {
     const Uncounted fake;
     return inner_->ioctl(request, argument);
   }
-  Mapping map(size_t bytes, int64_t offset) override { return inner_->map(bytes, offset); }
+  std::shared_ptr<uint8_t> map(size_t bytes, int64_t offset) override { return inner_->map(bytes, offset); }
+  std::optional<int> index() const override { return inner_->index(); }
   std::optional<int> wait(const Event& stop, int64_t deadline_ns) override {
     const Uncounted fake;
     stop.wait_until(now_ns() + 2 * kMillisecond);

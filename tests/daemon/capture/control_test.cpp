@@ -38,7 +38,7 @@ class Controls : public ::testing::Test {
 
   void stream() {
     source = opener->open();
-    source->start(nullptr);
+    source->start({MemoryPlan(), CaptureWay::kOwn});
   }
 
   void replug() {

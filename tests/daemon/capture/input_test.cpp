@@ -30,7 +30,7 @@ class Input : public FakeCapture {
     source.reset();
     config = parse_config("cameras: {cam: {device: /dev/video0, " + keys + "}}", "test.yaml").cameras[0];
     source = opener.emplace(config, video, drops).open();
-    source->start(nullptr);
+    source->start({plan, CaptureWay::kOwn});
     spares.emplace(plan, source->mode().layout, /*for_device=*/false).grow_to(1);
     preparer.emplace(source->mode(), *spares);
     return source->mode();
@@ -100,17 +100,53 @@ TEST_F(Input, ABrokenJpegGivesNoPicture) {
   open();
   const std::string good = encode_ramp(2, 1), half = good.substr(0, good.size() * 3 / 4);
   uint64_t broken = 0;
-  for (const std::string& jpeg : {half, half + good, good.substr(1), std::string("\xFF\xD8\xFF\xD9")}) {
+  for (const std::string& jpeg : {good.substr(0, 100), good.substr(1), std::string("\xFF\xD8\xFF\xD9")}) {
     EXPECT_EQ(jpeg_size(take({shot_of(good), shot_of(jpeg)})), good.size());
     EXPECT_EQ(count(Drop::kCorrupt), ++broken);
   }
-  const std::string overlong = good.substr(0, good.size() - 2) + std::string(40, 'x') + "\xFF\xD9";
-  for (const std::string& jpeg : {half + "\xFF\xD9", overlong, encode_ramp(2, 1, false, {80, 50})}) {
+  const std::string padded = half + std::string(2000, '\0');
+  for (const std::string& jpeg :
+       {half, half + good, half + "\xFF\xD9", padded, encode_ramp(2, 1, false, {80, 50})}) {
     EXPECT_FALSE(take({shot_of(jpeg)}).picture());
     EXPECT_FALSE(take({shot_of(jpeg)}).sound());
   }
   EXPECT_TRUE(take({shot_of(good)}).picture());
   EXPECT_TRUE(take({shot_of(good)}).sound());
+}
+
+TEST_F(Input, AJpegThatDecodesWholeIsAPictureWhereverItsStrayBytesAre) {
+  using namespace std::string_literals;
+  offer({{V4L2_PIX_FMT_MJPEG, kJpegSize}});
+  open();
+  const std::string good = encode_ramp(2, 1, /*own_tables=*/true, kJpegSize, /*restarts=*/true);
+  const std::string unended = good.substr(0, good.size() - 2);
+  std::vector<std::string> jpegs = {"\xFF\xD8" + good, unended, unended + std::string(500, '\0'),
+                                    unended + good};
+  for (const std::string& stray : {"\0"s, "QRSTUVWXYZQRSTUVWXYZ"s, "\xFF\0\xFF\0"s, "\xFF\xFF\xFF\0"s}) {
+    jpegs.push_back(stray + good);
+    jpegs.push_back(unended + stray);
+    for (const char* marker : {"\xFF\xE0", "\xFF\xDA", "\xFF\xD0", "\xFF\xD3", "\xFF\xD9"})
+      jpegs.push_back(std::string(good).insert(good.find(marker), stray));
+  }
+  jpegs.push_back(std::string(good).insert(good.find("\xFF\xD1"), "\xFF\x51"));
+  for (size_t at = 0; at < jpegs.size(); ++at) {
+    EXPECT_TRUE(take({shot_of(jpegs[at])}).sound()) << at << ": " << preparer->fault();
+    ASSERT_TRUE(preparer->picture()) << at;
+    EXPECT_LE(ramp_error(preparer->picture()->picture().host), 3) << at;
+  }
+  // Rows that are missing in the middle leave both ends whole.
+  const size_t from = good.find("\xFF\xD1"), to = good.find("\xFF\xD3");
+  EXPECT_FALSE(take({shot_of(std::string(good).erase(from, to - from))}).picture());
+}
+
+TEST_F(Input, SingleFieldsAreWholeProgressivePictures) {
+  for (const uint32_t field : {V4L2_FIELD_TOP, V4L2_FIELD_BOTTOM}) {
+    camera->change([&](FakeState& state) { state.field = field; });
+    EXPECT_EQ(open().fields, FieldOrder::kProgressive);
+    EXPECT_EQ(source->mode().layout.size, (Size{64, 48}));
+    EXPECT_EQ(first_lumas(take({Shot()})), (std::vector{235, 235}));
+    EXPECT_THAT(refusal("field: interlaced"), HasSubstr("in single fields"));
+  }
 }
 
 TEST_F(Input, MjpegIsChosenOnlyWhereNothingElseReachesTheSizeAndRate) {

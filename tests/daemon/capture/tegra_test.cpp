@@ -16,6 +16,26 @@ class Tegra : public FakeCapture {
     });
   }
 
+  // As NVIDIA's sensor framework has it. The mode's own rate is 60.
+  void add_frame_rate_control(int32_t units) {
+    camera->change([&](FakeState& state) {
+      state.listed[kTegraFrameRate] = {"Frame Rate", V4L2_CTRL_TYPE_INTEGER64, 2 * units, 60 * units};
+      state.controls[kTegraFrameRate] = 60 * units;
+      state.controls[kTegraOverrideEnable] = 0;
+    });
+  }
+
+  // What the source says once it has started, before any frame could correct that.
+  SourceMode started_mode(const std::string& keys) {
+    const CameraConfig config =
+        parse_config("cameras: {cam: {device: /dev/video0, " + keys + "}}", "a.yaml").cameras[0];
+    DropCounts drops;
+    SourceOpener opener(config, video, drops);
+    const std::unique_ptr<Source> source = opener.open();
+    source->start({MemoryPlan(), CaptureWay::kOwn});
+    return source->mode();
+  }
+
   void expect_upright_picture() {
     framecast::Subscriber subscriber = watch(*camera);
     const framecast::Frame frame = shoot(subscriber);
@@ -84,6 +104,66 @@ TEST_F(Tegra, DropsShowAsGapsInTimeThoughTheSequenceHasNone) {
   }
   EXPECT_EQ(dropped("driver"), 3);
   EXPECT_EQ(dropped("damaged"), 1);
+}
+
+TEST_F(Tegra, ThePausesOfATriggeredCameraAreNoDrops) {
+  start("stall_timeout: never");
+  for (const int ms : {0, 100, 200, 300, 1800, 1817, 1833, 4000, 4040}) {
+    camera->push({{235, 0, 1, {}, kSecond + ms * kMillisecond}});
+    camera->wait_until_taken();
+  }
+  EXPECT_EQ(dropped("driver"), 0);
+}
+
+TEST_F(Tegra, TheRateIsSetByItsControlInTheSensorsUnitWhateverSParmSays) {
+  // Before L4T 36.4 there is no G_PARM. From then on it gives the listed rate, whatever the sensor does.
+  for (const int parm_error : {ENOTTY, 0}) {
+    for (const int32_t units : {1000000, 1000, 1}) {
+      add_frame_rate_control(units);
+      camera->change([&](FakeState& state) {
+        state.errors = {{VIDIOC_S_PARM, parm_error}};
+        if (parm_error != 0) state.errors[VIDIOC_G_PARM] = parm_error;
+      });
+      EXPECT_EQ(started_mode("fps: 15").fps, (Rate{15, 1}));
+      EXPECT_EQ(camera->state().sensor.at(kTegraFrameRate), 15 * units);
+      EXPECT_EQ(started_mode("").fps, (Rate{15, 1})) << "the control outlives the program that set it";
+    }
+  }
+}
+
+TEST_F(Tegra, TheModesOwnRateNeedsNoOverrideAndOneOutOfReachIsAWarning) {
+  add_frame_rate_control(1000000);
+  EXPECT_EQ(started_mode("fps: 60").fps, (Rate{60, 1}));
+  EXPECT_EQ(camera->state().controls.at(kTegraOverrideEnable), 0);
+  const SourceMode mode = started_mode("fps: 90");
+  EXPECT_EQ(mode.fps, (Rate{60, 1}));
+  EXPECT_THAT(mode.warnings, ::testing::ElementsAre(HasSubstr("fps is 90, but")));
+  EXPECT_EQ(started_mode("controls: {frame_rate: 20000000}").fps, (Rate{20, 1}));
+}
+
+TEST_F(Tegra, TheSensorModeFollowsTheSizeUnlessItIsStated) {
+  camera->change([](FakeState& state) {
+    state.modes = {
+        {V4L2_PIX_FMT_UYVY, {720, 576}}, {V4L2_PIX_FMT_UYVY, {128, 96}}, {V4L2_PIX_FMT_UYVY, {64, 48}}};
+    state.listed[kTegraSensorMode] = {"Sensor Mode", V4L2_CTRL_TYPE_INTEGER64, 0, 2};
+    state.controls[kTegraSensorMode] = 0;
+  });
+  EXPECT_EQ(started_mode("size: 128x96").layout.size, (Size{128, 96}));
+  EXPECT_EQ(started_mode("").layout.size, (Size{720, 576}));
+  const ImageLayout stated = started_mode("controls: {sensor_mode: 2}").layout;
+  EXPECT_EQ(stated.size, (Size{64, 48}));
+  EXPECT_EQ(stated.stride[0], 128U);
+}
+
+TEST_F(Tegra, LowLatencyModeIsOnAtTheStartUnlessItIsStated) {
+  camera->change([](FakeState& state) {
+    state.listed[kTegraLowLatencyMode] = {"Low Latency Mode", V4L2_CTRL_TYPE_BOOLEAN, 0, 1};
+    state.listed[kTegraLowLatencyMode].locks = true;
+  });
+  started_mode("");
+  EXPECT_EQ(camera->state().controls.at(kTegraLowLatencyMode), 1);
+  started_mode("controls: {low_latency_mode: off}");
+  EXPECT_EQ(camera->state().controls.at(kTegraLowLatencyMode), 0);
 }
 
 TEST_F(Tegra, ErrorBuffersAfterASignalLossDoNotFeedTheWatchdog) {

@@ -4,6 +4,7 @@
 
 #include "daemon/capture/v4l2/frame_clock.hpp"
 #include "daemon/capture/v4l2/loss_counter.hpp"
+#include "daemon/capture/v4l2/rate_meter.hpp"
 
 namespace fc::test {
 namespace {
@@ -23,6 +24,7 @@ TEST(FrameClock, BelievesAStampOnlyNearThePresentOfSomeClock) {
   EXPECT_EQ(placed(kNow.realtime_ns - kAge), Placed(kAge, FRAMECAST_TIMESTAMP_DRIVER_OFFSET));
   EXPECT_EQ(placed(kNow.raw_ns + 20 * kSecond - kAge, 20 * kSecond),
             Placed(kAge, FRAMECAST_TIMESTAMP_DRIVER_OFFSET));
+  EXPECT_EQ(placed(kNow.raw_ns - kAge, 20 * kSecond), Placed(kAge, FRAMECAST_TIMESTAMP_DRIVER_OFFSET));
   for (const int64_t wrong : {int64_t{0}, 80 * kSecond, 120 * kSecond, INT64_MIN, INT64_MAX}) {
     EXPECT_EQ(placed(wrong), Placed(0, FRAMECAST_TIMESTAMP_DEQUEUE)) << wrong;
   }
@@ -70,6 +72,36 @@ TEST(LossCounter, ByTimeLearnsThatASensorHasSlowedDown) {
   EXPECT_EQ(after(41), 0);
   EXPECT_EQ(after(119), 2);
   EXPECT_EQ(after(40), 0);
+}
+
+// The rate after `count` frames, whose intervals go through `intervals_us` in a loop.
+std::optional<Rate> rate_after(RateMeter& meter, const std::vector<int64_t>& intervals_us,
+                               size_t count = 20) {
+  int64_t stamp_ns = kSecond;
+  meter.skip();
+  for (size_t frame = 0; frame < count; ++frame)
+    meter.add(stamp_ns += 1000 * intervals_us[frame % intervals_us.size()]);
+  return meter.rate();
+}
+
+TEST(RateMeter, KeepsTheNominalRateThroughJitterAndPauses) {
+  constexpr Rate kNtsc{30000, 1001};
+  RateMeter meter(kNtsc);
+  EXPECT_EQ(rate_after(meter, {33333}), kNtsc);
+  EXPECT_EQ(rate_after(meter, {32000, 32000, 36000}), kNtsc);
+  EXPECT_EQ(rate_after(meter, {33333, 33333, 33333, 33333, 33333, 900000}), kNtsc);
+  EXPECT_EQ(rate_after(meter, {0}), kNtsc);
+}
+
+TEST(RateMeter, FollowsACameraAwayFromItsRateAndBack) {
+  RateMeter meter(k50Fps);
+  EXPECT_EQ(rate_after(meter, {66700}), (Rate{15, 1}));
+  EXPECT_EQ(rate_after(meter, {65000, 68000}), (Rate{15, 1}));
+  EXPECT_EQ(rate_after(meter, {133333}), (Rate{15, 2}));
+  EXPECT_EQ(rate_after(meter, {20100}), k50Fps);
+  RateMeter unknown(std::nullopt);
+  EXPECT_EQ(rate_after(unknown, {40000}, 10), std::nullopt);
+  EXPECT_EQ(rate_after(unknown, {40000}, 10), (Rate{25, 1}));
 }
 
 }  // namespace

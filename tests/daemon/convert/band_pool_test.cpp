@@ -34,5 +34,17 @@ TEST(Bands, GiveTheBytesOfOneThreadInEveryFormat) {
   check_all({36, 258});
 }
 
+TEST(Bands, CopyEveryRowOfEveryPlane) {
+  BandPool pool(3);
+  for (const FormatInfo& info : kFormats) {
+    if (!info.input || info.model == ColourModel::kCompressed) continue;
+    const ImageLayout layout = make_layout(info.format, {34, 193});
+    std::vector<uint8_t> input(layout.bytes), copy(layout.bytes);
+    std::generate(input.begin(), input.end(), std::minstd_rand());
+    pool.copy(const_view_of(layout, input.data()), view_of(layout, copy.data()));
+    EXPECT_TRUE(copy == input) << info.name;
+  }
+}
+
 }  // namespace
 }  // namespace fc::test

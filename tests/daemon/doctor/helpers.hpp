@@ -46,7 +46,10 @@ class QueryOnlyVideo final : public VideoSystem {
       entry.card.copy(reinterpret_cast<char*>(capability.card), sizeof capability.card);
       return 0;
     }
-    Mapping map(size_t /*bytes*/, int64_t /*offset*/) override { throw std::logic_error("mapped a buffer"); }
+    std::shared_ptr<uint8_t> map(size_t /*bytes*/, int64_t /*offset*/) override {
+      throw std::logic_error("mapped a buffer");
+    }
+    std::optional<int> index() const override { return 0; }
     std::optional<int> wait(const Event& /*stop*/, int64_t /*deadline_ns*/) override {
       throw std::logic_error("waited");
     }

@@ -35,14 +35,15 @@ Expected expected_of(Board board) {
   const std::string direct = "pinned-to-registered (direct)", copied = "pinned-to-registered (copy in)";
   if (board == Board::kNano || board == Board::kTx2) {
     return {"managed-to-managed",
-            {"managed-to-managed", "pinned-to-managed (direct)", "pinned-to-managed (copy in)", "cpu"},
+            {"managed-to-managed (direct)", "managed-to-managed (copy in)", "pinned-to-managed (direct)",
+             "pinned-to-managed (copy in)", "cpu"},
             {"ordinary", "managed", "pinned"}};
   }
   if (board == Board::kDiscrete) {
     return {"pinned-to-registered", {direct, copied, "cpu"}, {"ordinary", "pinned", "registered"}};
   }
   return {board == Board::kThor ? "pinned-to-registered" : "managed-to-registered",
-          {"managed-to-registered", direct, copied, "cpu"},
+          {"managed-to-registered (direct)", "managed-to-registered (copy in)", direct, copied, "cpu"},
           {"ordinary", "managed", "pinned", "registered"}};
 }
 
@@ -105,7 +106,8 @@ TEST_P(DoctorOnBoard, TheKeysThatItGivesSelectThePlan) {
     const Config config = parse_config(top + "cameras:\n  a:\n    device: /dev/video0\n" + camera, "a.yaml");
     const MemoryPlan plan = choose_plan(config, opener_of(model));
     EXPECT_EQ(plan.name(), timing.route.plan.name());
-    EXPECT_EQ(lends_buffers(plan, {{}, config.cameras[0].io}), timing.route.direct);
+    EXPECT_EQ(is_read_by_gpu(ways_for(plan, {{}, config.cameras[0].io}, {}).front().way),
+              timing.route.direct);
   }
 }
 
@@ -163,7 +165,7 @@ TEST_F(DoctorOnModel, WrongPixelsAreAProblemAndNeverFastest) {
   JetsonModel model(Board::kOrin);
   Idle gpu(model);
   const doctor::Report report = examine(opener_of(gpu));
-  EXPECT_THAT(lines_of(report.findings.problems), AllOf(SizeIs(3), Each(HasSubstr("pixels differ"))));
+  EXPECT_THAT(lines_of(report.findings.problems), AllOf(SizeIs(4), Each(HasSubstr("pixels differ"))));
   EXPECT_EQ(name_of(report.speeds.at(0).fastest()->route), "cpu");
 }
 

@@ -10,7 +10,10 @@ constexpr Size k1080p{1920, 1080};
 TEST(Jetson, EachManagedPlanGivesTheCpusBytesWithFourCameras) {
   const std::shared_ptr<Gpu> gpu = real_gpu();
   FC_NEED(gpu && gpu->info().integrated, "jetson");
-  for (const MemoryPlan& plan : managed_plans(gpu)) expect_cpu_bytes(plan, k1080p, 300);
+  for (const MemoryPlan& plan : managed_plans(gpu)) {
+    expect_cpu_bytes(plan, k1080p, 300);
+    expect_cpu_bytes(plan, k1080p, 300, "userptr");
+  }
 }
 
 TEST(Jetson, ThePinnedPlanGivesTheCpusBytesWithFourCameras) {

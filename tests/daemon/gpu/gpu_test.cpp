@@ -1,6 +1,7 @@
 // For any real GPU. On a discrete one these allocate no managed memory.
 #include <gmock/gmock.h>
 
+#include "tests/daemon/capture/pumped.hpp"
 #include "tests/daemon/clips.hpp"
 #include "tests/support/require.hpp"
 
@@ -42,6 +43,43 @@ TEST(DaemonOnGpu, ALaneGivesTheCpusBytes) {
   const std::vector<uint8_t> by_gpu = first_picture("cuda"), by_cpu = first_picture("cpu");
   const auto close = [](int a, int b) { return std::abs(a - b) <= 1; };
   EXPECT_TRUE(std::equal(by_gpu.begin(), by_gpu.end(), by_cpu.begin(), by_cpu.end(), close));
+}
+
+TEST(DaemonOnGpu, EachWayWithoutManagedMemoryGivesADriversFrames) {
+  const std::shared_ptr<Gpu> gpu = real_gpu();
+  FC_NEED(gpu && gpu->info().host_register, "gpu");
+  struct Case {
+    const char *driver, *io, *way;
+    bool has_userptr;
+    int copies;
+  };
+  for (const Case& wanted : {Case{"fake", "auto", "pinned", true, 0},
+                             {"fake", "auto", "registered", false, 0},
+                             {"tegra-video", "copy", "ordinary", true, 1},
+                             {"fake", "copy", "own", true, 1}}) {
+    for (const Size size : {Size{1920, 1080}, kSmall}) {
+      SCOPED_TRACE(wanted.way + (" at " + to_string(size)));
+      FakeVideo video;
+      const std::shared_ptr<FakeCamera> camera = video.plug(0);
+      camera->change([&](FakeState& state) {
+        state.driver = wanted.driver;
+        state.has_userptr = wanted.has_userptr;
+        state.modes = {{V4L2_PIX_FMT_UYVY, size}};
+      });
+      const FramePump pump(camera);
+      const Rig rig(
+          std::string("cameras: {cam: {device: /dev/video0, stall_timeout: never, io: ") + wanted.io + "}}",
+          plan_for(gpu, MemoryChoice::kPinned), video);
+      for (const framecast::Options& options :
+           {framecast::Options(), {{"format", "raw"}}, {{"size", "2800x2640"}}}) {
+        framecast::Subscriber subscriber = rig.subscribe("cam", options);
+        expect_pumped_frames(subscriber, 20);
+      }
+      const Json status = rig.camera("cam");
+      EXPECT_EQ(status.at("capture_way"), wanted.way) << status.at("capture_reason");
+      EXPECT_EQ(status.at("capture_copies"), wanted.copies);
+    }
+  }
 }
 
 TEST(DaemonOnGpu, AnIndexThatDoesNotExistIsAClearError) {

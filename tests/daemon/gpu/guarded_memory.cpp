@@ -19,16 +19,32 @@ struct sigaction earlier_segv_action;
 
 }  // namespace
 
+// The caller holds guards_mutex.
+GuardedMemory* GuardedMemory::find(const uint8_t* address) {
+  for (GuardedMemory* guard : guards) {
+    if (address >= guard->cpu_view() && address < guard->cpu_view() + guard->cpu_.size()) return guard;
+  }
+  return nullptr;
+}
+
+uint8_t* GuardedMemory::device_view(const uint8_t* address) {
+  const std::lock_guard lock(guards_mutex);
+  const GuardedMemory* guard = find(address);
+  return guard ? guard->gpu_view() + (address - guard->cpu_view()) : const_cast<uint8_t*>(address);
+}
+
+void GuardedMemory::written_by_device(const uint8_t* address) {
+  const std::lock_guard lock(guards_mutex);
+  if (GuardedMemory* guard = find(address)) guard->apply_protection();
+}
+
 void GuardedMemory::install_handler() {
   struct sigaction action {};
   action.sa_flags = SA_SIGINFO;
   action.sa_sigaction = [](int, siginfo_t* info, void*) {
     const auto* address = static_cast<const uint8_t*>(info->si_addr);
     const std::lock_guard lock(guards_mutex);
-    for (GuardedMemory* guard : guards) {
-      if (address >= guard->cpu_view() && address < guard->cpu_view() + guard->cpu_.size())
-        return guard->fault(address);
-    }
+    if (GuardedMemory* guard = find(address)) return guard->fault(address);
     ::sigaction(SIGSEGV, &earlier_segv_action, nullptr);
   };
   ::sigaction(SIGSEGV, &action, &earlier_segv_action);
@@ -57,9 +73,13 @@ void GuardedMemory::protect(const char* why, bool readable) {
   if (why == shut_because_ && readable == readable_) return;
   shut_because_ = why;
   readable_ = readable;
+  apply_protection();
+}
+
+void GuardedMemory::apply_protection() {
   std::fill(first_touch_.begin(), first_touch_.end(), nullptr);
-  int access = why ? PROT_READ : PROT_READ | PROT_WRITE;
-  if (!readable || reads_) access = PROT_NONE;
+  int access = shut_because_ ? PROT_READ : PROT_READ | PROT_WRITE;
+  if (!readable_ || reads_) access = PROT_NONE;
   if (::mprotect(cpu_.data(), cpu_.size(), access) != 0) throw_errno("mprotect");
 }
 

@@ -19,6 +19,11 @@ class GuardedMemory {
   uint8_t* cpu_view() const { return cpu_.data(); }
   uint8_t* gpu_view() const { return gpu_.data(); }
 
+  // Where a device reaches the byte that the CPU has at `address`. It is the same if no guard has it.
+  static uint8_t* device_view(const uint8_t* address);
+  // A device has written the memory around `address`, so the CPU has none of it in its caches.
+  static void written_by_device(const uint8_t* address);
+
   void open() { protect(nullptr, true); }
   // A touch prints `why`, a literal, and ends the process with SIGSEGV.
   void shut(const char* why) { protect(why, false); }
@@ -27,7 +32,9 @@ class GuardedMemory {
 
  private:
   static void install_handler();
+  static GuardedMemory* find(const uint8_t* address);
   void protect(const char* why, bool readable);
+  void apply_protection();
   void fault(const uint8_t* address);
 
   Mapping cpu_, gpu_;

@@ -107,6 +107,8 @@ struct Block {
   Mapping device_range;                 // unless it is managed; no access, so the CPU cannot use `device`
   std::set<ModelStream*> users;         // whose unsynchronised kernels touch it
   bool written = false;                 // by any of those
+  bool has_been_used = false;           // by any kernel, ever
+  std::vector<uint8_t> stale;           // what the GPU reads instead, if it is not empty
   Attachment created, settled;
   std::vector<Attachment> queued;  // not yet synchronised
 };
@@ -114,6 +116,13 @@ struct Block {
 int64_t time_to_write(const Image& image) { return kModelNsPerPixel * image.size.width * image.size.height; }
 
 int64_t& reading_of(const Gpu::Stopwatch& stopwatch) { return *static_cast<int64_t*>(stopwatch.get()); }
+
+JetsonModel::Backing backing_of_block(const Block* block) {
+  using Backing = JetsonModel::Backing;
+  if (!block) return Backing::kOrdinary;
+  if (block->kind == Block::kManaged) return Backing::kManaged;
+  return block->kind == Block::kPinned ? Backing::kPinned : Backing::kRegistered;
+}
 
 bool lies_in(const uint8_t* address, const uint8_t* base, size_t bytes) {
   return address >= base && address < base + bytes;
@@ -180,7 +189,9 @@ struct JetsonModel::State {
     }
     check_attachment(*block, stream);
     block->users.insert(stream);
-    return (block->memory ? block->memory->gpu_view() : block->host) + (address - block->device);
+    block->has_been_used = true;
+    uint8_t* start = block->stale.empty() ? GuardedMemory::device_view(block->host) : block->stale.data();
+    return start + (address - block->device);
   }
 
   template <class Byte>
@@ -267,6 +278,7 @@ struct JetsonModel::State {
   std::atomic<size_t> uncached_reads{0}, managed_allocations{0}, pictures_read_from_host{0};
   std::mutex mutex;  // never taken by a stream's thread
   std::mt19937 seeds;
+  std::set<Backing> stale_backings;
   std::set<std::string> violations;
   std::list<Block> blocks;
   std::list<ModelStream> streams;
@@ -395,6 +407,29 @@ int64_t JetsonModel::elapsed_ns(const Stopwatch& stopwatch) { return reading_of(
 
 void JetsonModel::synchronize(const Stream& stream) {
   state_->synchronize(static_cast<ModelStream*>(stream.get()));
+}
+
+JetsonModel::Backing JetsonModel::backing_of(const uint8_t* buffer) const {
+  const std::lock_guard lock(state_->mutex);
+  return backing_of_block(state_->find(buffer, &Block::host));
+}
+
+void JetsonModel::driver_uses(const uint8_t* buffer) {
+  const std::lock_guard lock(state_->mutex);
+  Block* block = state_->find(buffer, &Block::host);
+  if (!block) return;
+  if (!block->users.empty()) state_->violations.insert("a driver has memory that a kernel uses");
+  if (block->settled.scope != Attachment::kHost || !block->queued.empty())
+    state_->violations.insert("a driver has managed memory that is not attached to the host");
+  const bool turns_stale = block->has_been_used && state_->stale_backings.count(backing_of_block(block)) != 0;
+  if (!turns_stale || !block->stale.empty()) return;
+  const uint8_t* bytes = GuardedMemory::device_view(block->host);
+  block->stale.assign(bytes, bytes + block->bytes);
+}
+
+void JetsonModel::keep_stale(Backing backing) {
+  const std::lock_guard lock(state_->mutex);
+  state_->stale_backings.insert(backing);
 }
 
 std::vector<std::string> JetsonModel::take_violations() {

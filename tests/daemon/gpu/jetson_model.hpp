@@ -94,6 +94,15 @@ class JetsonModel final : public Gpu {
   // cudaMallocManaged with its default flag, which Gpu does not offer.
   Memory allocate_attached_globally(size_t bytes);
 
+  // What a camera's driver meets. `buffer` is the CPU's address of one that it is given.
+  enum class Backing { kOrdinary, kManaged, kPinned, kRegistered };
+  Backing backing_of(const uint8_t* buffer) const;
+  // To be called when a driver is given the buffer, and again just before it fills it. It is a violation
+  // unless the host has the buffer to itself.
+  void driver_uses(const uint8_t* buffer);
+  // From now on the GPU keeps what it first read of such a buffer, whatever a driver writes there.
+  void keep_stale(Backing backing);
+
   // The distinct violations since the last call.
   std::vector<std::string> take_violations();
   // Streams, allocations and registrations.

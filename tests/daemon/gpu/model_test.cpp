@@ -130,6 +130,30 @@ TEST(ModelBites, AMissingOrPartialAttachIsAViolation) {
   }
 }
 
+TEST(GpuConverter, LeavesNothingInFlightWhenALaterLaunchFails) {
+  struct SecondLaunchFails : ForwardingGpu {
+    using ForwardingGpu::ForwardingGpu;
+    void launch(const Stream& stream, const Job& job) override {
+      if (++launches == 2) throw GpuError("out of resources");
+      ForwardingGpu::launch(stream, job);
+    }
+    int launches = 0;
+  };
+  JetsonModel model(Board::kOrin);
+  const MemoryPlan plan{{MemoryKind::kPinned}, std::make_shared<SecondLaunchFails>(model)};
+  const auto converter = make_converter(plan, Feed({}, {{kInput}}), {});
+  const std::vector<uint8_t> captured(kInput.bytes);
+  converter->load(PictureBuffer::make()->seal({const_view_of(kInput, captured.data())}, false));
+  {
+    Destination destination(plan, Residence::kHost, {}, shape_output({}, {kInput}), "test",
+                            /*may_stage=*/false);
+    const FrameBuffers frames = {destination.make_buffer(2), destination.make_buffer(2)};
+    Batch batch{{destination.aim_at(*frames[0]), destination.aim_at(*frames[1])}};
+    EXPECT_THROW(converter->run(batch), GpuError);
+  }
+  EXPECT_THAT(model.take_violations(), ElementsAre());
+}
+
 class ModelRules : public testing::Test {
  protected:
   // Reads and writes one block.
@@ -172,6 +196,17 @@ TEST_F(ModelRules, AnAttachServesOneStreamAndEndsWithIt) {
   launch(stream, managed.get());
   model.synchronize(stream);
   EXPECT_THAT(model.take_violations(), ElementsAre("a kernel on host-attached memory"));
+}
+
+TEST_F(ModelRules, ADriverNeedsItsBufferAttachedToTheHost) {
+  const Gpu::Memory managed = model.allocate(MemoryKind::kManaged, bytes);
+  model.driver_uses(managed.get());
+  EXPECT_THAT(model.take_violations(), ElementsAre());
+  model.attach(stream, managed.get(), Gpu::Owner::kStream);
+  model.synchronize(stream);
+  model.driver_uses(managed.get());
+  EXPECT_THAT(model.take_violations(),
+              ElementsAre("a driver has managed memory that is not attached to the host"));
 }
 
 TEST_F(ModelRules, MemoryOutlivesItsUse) {

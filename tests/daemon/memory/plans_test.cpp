@@ -40,7 +40,10 @@ TEST_P(OnModel, EachMemoryValueChoosesItsPlanAndGivesTheCpusBytes) {
 TEST_P(OnModel, EachManagedPlanGivesTheCpusBytes) {
   const std::vector<MemoryPlan> plans = managed_plans(opener_of(model)(0));
   EXPECT_EQ(plans.size(), model.info().host_register ? 3U : 2U);
-  for (const MemoryPlan& plan : plans) expect_cpu_bytes(plan, kSmall, 20);
+  for (const MemoryPlan& plan : plans) {
+    expect_cpu_bytes(plan, kSmall, 20);
+    expect_cpu_bytes(plan, kSmall, 20, "userptr");
+  }
 }
 
 TEST_P(OnModel, FourCamerasRunWhileOneRestartsAndSubscribersComeAndGo) {

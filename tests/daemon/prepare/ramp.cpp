@@ -17,7 +17,7 @@ std::array<uint8_t, 3> ramp_at(int x, int y) {
 
 }  // namespace
 
-std::string encode_ramp(int across, int down, bool own_tables, Size size) {
+std::string encode_ramp(int across, int down, bool own_tables, Size size, bool restarts) {
   jpeg_compress_struct info{};
   jpeg_error_mgr errors{};
   info.err = jpeg_std_error(&errors);
@@ -30,6 +30,7 @@ std::string encode_ramp(int across, int down, bool own_tables, Size size) {
   info.input_components = 3;
   info.in_color_space = JCS_YCbCr;
   jpeg_set_defaults(&info);
+  info.restart_in_rows = restarts ? 1 : 0;
   jpeg_set_quality(&info, 98, TRUE);
   info.optimize_coding = own_tables ? TRUE : FALSE;
   info.comp_info[0].h_samp_factor = across;
