@@ -6,6 +6,7 @@
 #   gstreamer  GStreamer, for framecastsrc and its examples
 #   bench      the peers of scripts/bench.sh: GStreamer's shmsink, and libyuv
 #   vivid      QEMU, for tests on real V4L2 devices
+#   arm64-guest  QEMU for arm64, and the tool that fetches its Debian
 #   web        Chromium and promtool, for the tests of `framecast web`
 #   package    the tools that make Debian packages
 #   aarch64    the cross compiler and emulator
@@ -53,8 +54,11 @@ for group in "${@:-build}"; do
     vivid)
       # The guest boots Debian's amd64 kernel on this machine's files. Elsewhere its tests skip.
       if [[ $(uname -m) == x86_64 ]] && grep -qx ID=debian /etc/os-release; then
-        packages+=(busybox-static cpio kmod qemu-system-x86 systemd v4l-utils)
+        packages+=(busybox-static cpio edid-decode kmod libelf1 make qemu-system-x86 systemd v4l-utils)
       fi
+      ;;
+    arm64-guest)
+      packages+=(cpio g++-aarch64-linux-gnu kmod mmdebstrap qemu-system-arm)
       ;;
     web)
       # Ubuntu's Chromium is a snap. There the browser tests skip, unless one is installed already.

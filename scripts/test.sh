@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Usage: scripts/test.sh [--quick | STAGE...]
-# Installs what is missing, builds and tests. With no argument it runs every stage; --quick is unit and e2e.
+# Installs what is missing, builds and tests.
+# With no argument it runs every stage but the last; --quick is unit and e2e.
 #   build    programs, tests and benchmarks; warnings are errors if CI is set
 #   unit     the GoogleTest programs; those that need a GPU skip without one
 #   e2e      the built programs, as processes
@@ -12,6 +13,7 @@
 #   tsan     the threaded parts under ThreadSanitizer
 #   fuzz     a short run of each fuzzer, with a fixed seed
 #   lint     scripts/lint.sh
+#   arm64-guest  the arm64 build on vivid, in QEMU; needs amd64 Debian
 # FRAMECAST_BUILD names the build folder (default: build).
 # FRAMECAST_REQUIRE=gpu,vivid,compat makes those skips fail.
 set -euo pipefail
@@ -20,7 +22,7 @@ FRAMECAST_BUILD=$(realpath -m "${FRAMECAST_BUILD:-build}")
 export FRAMECAST_BUILD
 
 # A stage is a function stage_NAME and a row here, which names the groups that it needs from setup.sh.
-all_stages=(build unit e2e compat web vivid aarch64 asan tsan fuzz lint)
+default_stages=(build unit e2e compat web vivid aarch64 asan tsan fuzz lint)
 declare -A setup_groups=(
   [build]="build test"
   [unit]="build test"
@@ -33,6 +35,7 @@ declare -A setup_groups=(
   [tsan]="build test clang"
   [fuzz]="build test clang"
   [lint]="build test gstreamer aarch64 lint"
+  [arm64-guest]="build test arm64-guest"
 )
 
 # A stage that cannot run here calls this, so that the summary does not count it as passed.
@@ -92,6 +95,7 @@ stage_aarch64() {
   fi
 }
 
+stage_arm64-guest() { scripts/test-arm64-guest.sh; }
 stage_asan() { scripts/sanitize.sh asan; }
 stage_tsan() { scripts/sanitize.sh tsan; }
 stage_fuzz() { scripts/fuzz.sh; }
@@ -143,7 +147,7 @@ for argument in "$@"; do
       ;;
   esac
 done
-((${#stages[@]})) || stages=("${all_stages[@]}")
+((${#stages[@]})) || stages=("${default_stages[@]}")
 
 groups=()
 for stage in "${stages[@]}"; do

@@ -36,6 +36,7 @@ class VirtualMachine:
         self._log = shared / "boot.log"
         rig = ROOT / "tests/vivid"
         command: list[str | Path] = [rig / "with-vivid", "--systemd", "--modprobe", VIVID_OPTIONS]
+        command += ["--modules", "vhci-hcd uvcvideo"]
         command += ["--rw", shared, "--timeout", "3600", "--", rig / "agent", self._requests]
         with self._log.open("wb") as log:
             self._qemu = subprocess.Popen(

@@ -1,5 +1,6 @@
 """`framecastd devices` and `--auto` among the real driver's many kinds of node."""
 
+import json
 import re
 
 import pytest
@@ -70,3 +71,15 @@ def test_devices_and_auto_find_the_cameras_and_nothing_else(machine, nodes):
         assert "no camera was found" in ended.stderr
         assert not ended.stdout
     assert "excludes" in machine.run(FRAMECASTD, "--auto", "-c", "a.yaml", status=2).stderr
+
+
+def test_doctor_tries_the_cameras_that_it_finds_and_leaves_a_busy_one_alone(machine):
+    machine.run("rm", "/dev/video2", "/dev/video3")
+    holder = machine.start("v4l2-ctl", "-d", 1, "--stream-mmap", "--verbose")
+    wait_for(lambda: "dqbuf" in holder.stderr, "another program to stream")
+    (machine.folder / "small.yaml").write_text("memory_limit: 8 MiB\ncameras: {test: {pattern: bars}}")
+    free, busy = json.loads(machine.run(FRAMECASTD, "doctor", "-c", "small.yaml", "--json").stdout)["cameras"]
+    assert (free["driver"], free["chosen"], free["ways"][0]["copies"]) == ("vivid", "own", 0)
+    assert free["ways"][0]["median_ms"] > 0
+    assert "another program" in busy["error"]
+    holder.assert_running()
