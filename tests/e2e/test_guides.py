@@ -21,6 +21,8 @@ UNRUN = {
     "jetpack-6": "It builds on a Jetson.",
     "jetpack-4": "It builds on a Jetson, with libraries from the network.",
     "board-tests": "It needs a Jetson.",
+    "csi-capture": "It needs a Jetson with a camera. tests/vivid runs doctor on vivid.",
+    "box-service": "It needs the box.",
     "packages": "It installs from the network. tests/vivid installs the same packages with dpkg.",
     "from-source": "It installs from the network. test_install.py installs the build under a prefix.",
     "docker": "It takes an image from the network. tests/vivid makes such a container by hand.",
