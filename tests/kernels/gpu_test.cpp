@@ -106,14 +106,14 @@ TEST(CudaCopy, MovesJustTheRowsAtAnyAlignment) {
   FC_NEED(gpu_present(), "gpu");
   const Size size{4800, 70};
   Canvas input(PixelFormat::kGray, size);
-  input.paint([](int x, int y, int) { return 1 + (x * 7 + y) % 250; });
+  input.paint([](int, int y, int x) { return 1 + (x * 7 + y) % 250; });
   const GpuCopy from(input, Memory::kHost);
   const auto stream = make_stream();
   const ConstImage source = input.view<const uint8_t>(from.data());
   for (const int left : {0, 1, 4, 16}) {
     for (const int width : {1, 15, 4099, 4784}) {
       Canvas output(PixelFormat::kGray, size, {}, 0), expected(PixelFormat::kGray, size);
-      expected.paint([&](int x, int y, int) { return x < width ? 1 + ((x + left) * 7 + y) % 250 : 0; });
+      expected.paint([&](int, int y, int x) { return x < width ? 1 + ((x + left) * 7 + y) % 250 : 0; });
       const GpuCopy to(output, Memory::kHost);
       const Image target = output.view(to.data());
       const cuda::RowCopy rows{source.plane[0] + left,     target.plane[0],
