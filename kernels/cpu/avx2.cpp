@@ -50,7 +50,7 @@ template <int kPlanes, Order kOrder>
 class Reader {
  public:
   // Bytes from one pair of pixels to the next.
-  static constexpr int kChromaSteps[] = {4, 2, 1};  // with one, two and three planes
+  static constexpr int kChromaSteps[3] = {4, 2, 1};  // with one, two and three planes
   static constexpr int kLumaStep = kPlanes == 1 ? 4 : 2;
   static constexpr int kChromaStep = kChromaSteps[kPlanes - 1];
 
