@@ -5,8 +5,8 @@
 
 #include <algorithm>
 
-#include "kernels/cpu/stage_loops.hpp"
 #include "kernels/cpu/vector_rows.hpp"
+#include "kernels/cpu/yuv_loops.hpp"
 
 // Marking functions, not the file, keeps AVX2 out of inline functions that the linker shares with other
 // files.
@@ -335,6 +335,17 @@ __attribute__((target("avx2"))) void widened(Arguments... arguments) {
   kLoop(arguments...);
 }
 
+FC_AVX2 void store_halves(const float* in, float gain, float shift, int count, uint16_t* out) {
+  constexpr int kLanes = 8;
+  int done = 0;
+  for (; done + kLanes <= count; done += kLanes) {
+    const __m256 values =
+        _mm256_fmadd_ps(_mm256_loadu_ps(in + done), _mm256_set1_ps(gain), _mm256_set1_ps(shift));
+    store(out + done, _mm256_cvtps_ph(values, _MM_FROUND_TO_NEAREST_INT));
+  }
+  loops::store_halves(in + done, gain, shift, count - done, out + done);
+}
+
 }  // namespace
 
 void convert_rows(const YuvLayout& layout, const YuvRows& rows) {
@@ -361,7 +372,14 @@ Stages stages() {
   table.map_floats = widened<loops::map_floats>;
   table.narrow = widened<loops::narrow>;
   table.pack = widened<loops::pack>;
-  table.store_halves = widened<loops::store_halves>;
+  table.widen = widened<loops::widen>;
+  table.store_floats = widened<loops::store_floats>;
+  table.store_halves = store_halves;
+  table.pick_luma = widened<loops::pick_luma>;
+  table.expand_range = widened<loops::expand_range>;
+  table.split_packed = widened<loops::split_packed>;
+  table.mean_of_planes = widened<loops::mean_of_planes>;
+  table.swap_pairs = widened<loops::swap_pairs>;
   return table;
 }
 

@@ -7,8 +7,9 @@
 //   unscaled floats: [bob | adapt] -> unpack -> widen -> map_floats -> store_floats | store_halves
 //   scaled:          [bob | adapt] -> blend_rows -> resample -> map_floats -> narrow -> pack, or store_...
 //
-// Vectors come in at two places, both called from convert.cpp:
-//   - vector.cpp takes the commonest jobs straight from input to output, and declines the rest.
+// Vectors come in at three places, all called from convert.cpp:
+//   - vector.cpp takes the commonest jobs to RGB straight from input to output, and declines the rest.
+//   - yuv_rows.cpp does the same for gray and nv12.
 //   - AVX2 has Stages of its own. NEON needs none: every ARM build compiles the scalar ones with it.
 // Byte stages must give the scalar bytes. Float stages may round differently.
 #pragma once
@@ -35,6 +36,11 @@ struct alignas(64) StripTaps {
 
 struct ColumnRows {
   const uint8_t *above, *woven, *below;
+};
+
+template <class Byte>
+struct TwoRows {
+  Byte *upper, *lower;
 };
 
 // Pointers that are not to a Line may be into a picture: any alignment, and not a byte to spare.
@@ -64,6 +70,15 @@ struct Stages {
   // in * gain + shift, from a row of a Line.
   void (*store_floats)(const float* in, float gain, float shift, int count, float* out);
   void (*store_halves)(const float* in, float gain, float shift, int count, uint16_t* out);
+
+  // These are for yuv_rows.cpp. `count` is that of the bytes in each row that they write.
+  void (*pick_luma)(const uint8_t* pairs, int offset, size_t count, uint8_t* out);
+  void (*expand_range)(uint8_t* luma, size_t count);
+  // Two rows of packed 4:2:2 to their luma and their mean chroma, which keeps its order.
+  void (*split_packed)(TwoRows<const uint8_t> in, int luma_offset, size_t count, TwoRows<uint8_t> luma,
+                       uint8_t* chroma);
+  void (*mean_of_planes)(TwoRows<const uint8_t> cb, TwoRows<const uint8_t> cr, size_t count, uint8_t* out);
+  void (*swap_pairs)(uint8_t* pairs, size_t count);
 };
 
 extern const Stages kScalarStages;
@@ -74,6 +89,9 @@ Stages stages();  // only on x86-64
 
 // Uses this architecture's vectors, which the processor must have. False if it declines the job.
 bool write_target_directly(const Job& job);
+
+// The same for unscaled, upright gray and nv12.
+bool write_yuv_rows(const Job& job, const Stages& stages);
 
 // Writes the padding, and the target unless that is done.
 void run_pipeline(const Job& job, const Stages& stages, bool target_done);

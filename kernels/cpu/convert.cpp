@@ -10,6 +10,16 @@
 #include "kernels/cpu/back_ends.hpp"
 
 namespace fc::cpu {
+namespace {
+
+#if defined(__x86_64__) || defined(__aarch64__)
+void run_with_vectors(const Job& job, const Stages& stages) {
+  const bool target_done = write_target_directly(job) || write_yuv_rows(job, stages);
+  run_pipeline(job, stages, target_done);
+}
+#endif
+
+}  // namespace
 
 const char* name_of(Isa isa) {
   if (isa == Isa::kAvx2) return "avx2";
@@ -45,9 +55,9 @@ void convert(const Job& job, Isa isa) {
                                 fc::name_of(job.output.format) + " with this geometry");
   }
 #if defined(__x86_64__)
-  if (isa == Isa::kAvx2) return run_pipeline(job, avx2::stages(), write_target_directly(job));
+  if (isa == Isa::kAvx2) return run_with_vectors(job, avx2::stages());
 #elif defined(__aarch64__)
-  if (isa == Isa::kNeon) return run_pipeline(job, kScalarStages, write_target_directly(job));
+  if (isa == Isa::kNeon) return run_with_vectors(job, kScalarStages);
 #endif
   run_pipeline(job, kScalarStages, false);
 }

@@ -26,6 +26,8 @@ __global__ void __launch_bounds__(kCopyThreads) copy_rows(const RowCopy job) {
   }
 }
 
+__global__ void do_nothing() {}
+
 }  // namespace
 
 cudaError_t copy(const RowCopy& rows, cudaStream_t stream) {
@@ -38,6 +40,10 @@ cudaError_t copy(const RowCopy& rows, cudaStream_t stream) {
   void* arguments[] = {&argument};
   const auto blocks = static_cast<unsigned>(std::min(rows.rows, kCopyBlocks));
   return cudaLaunchKernel(reinterpret_cast<const void*>(kernel), blocks, kCopyThreads, arguments, 0, stream);
+}
+
+cudaError_t await_turn(cudaStream_t stream) {
+  return cudaLaunchKernel(reinterpret_cast<const void*>(do_nothing), 1, 1, nullptr, 0, stream);
 }
 
 }  // namespace cuda

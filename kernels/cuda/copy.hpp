@@ -20,5 +20,8 @@ struct RowCopy {
 // leave a copy between two pieces of host memory to the CPU, which may have to read it uncached.
 cudaError_t copy(const RowCopy& rows, cudaStream_t stream);
 
+// Queues a kernel that does nothing. What follows it waits until this process has its turn on the GPU.
+cudaError_t await_turn(cudaStream_t stream);
+
 }  // namespace cuda
 }  // namespace fc

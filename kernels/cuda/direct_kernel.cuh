@@ -1,15 +1,13 @@
-// The kernel for the commonest job, plain YUV to RGBA or BGRA: from registers straight to memory.
+// The kernel for YUV that only changes its format: groups of pixels go from registers straight to memory.
 #pragma once
 
 #include "kernels/cuda/divisor.cuh"
-#include "kernels/cuda/group_readers.cuh"
+#include "kernels/cuda/planes.cuh"
 
 namespace fc {
 namespace cuda {
 
 constexpr unsigned kDirectThreads = 256;
-constexpr unsigned kGroupsPerThread = 2;
-constexpr unsigned kGroupsPerBlock = kDirectThreads * kGroupsPerThread;
 
 // Groups are numbered straight through the picture, so a warp's accesses are contiguous and no lane idles
 // at the end of a row, whatever the width.
@@ -26,49 +24,46 @@ class GroupGrid {
   Divisor divisor_;
 };
 
-__device__ __forceinline__ void store_group(uint8_t* first, const uint32_t (&pixels)[kVectorPixels]) {
-  *reinterpret_cast<uint4*>(first) = make_uint4(pixels[0], pixels[1], pixels[2], pixels[3]);
-}
-__device__ __forceinline__ void store_group(uint8_t* first, const uint32_t (&pixels)[1]) {
-  *reinterpret_cast<uint32_t*>(first) = pixels[0];
-}
+// Where a writer is to put a group.
+struct GroupPlace {
+  unsigned x, y;        // of its first pixel
+  unsigned group, end;  // its number, which may be past the picture's end, and the number of groups
+};
 
-template <class Reader>
-__device__ __forceinline__ void convert_groups(const Reader& reader, const OutputPlane& output,
-                                               const YuvToRgb& k, const GroupGrid& grid, unsigned first) {
+template <class Reader, class Writer>
+__device__ __forceinline__ void convert_groups(const Reader& reader, const Writer& writer,
+                                               const GroupGrid& grid, unsigned first) {
+  constexpr unsigned kGroups = Writer::kGroupsPerThread;
   // Threads past the end load the last group again, which keeps the loads free of branches.
-  typename Reader::Group loaded[kGroupsPerThread];
-  unsigned x[kGroupsPerThread], y[kGroupsPerThread];
+  typename Reader::Group loaded[kGroups][Writer::kRows];
+  GroupPlace places[kGroups];
 #pragma unroll
-  for (unsigned n = 0; n < kGroupsPerThread; ++n) {
+  for (unsigned n = 0; n < kGroups; ++n) {
     const unsigned group = min(first + n * kDirectThreads, grid.count() - 1);
-    x[n] = grid.column(group) * Reader::kPixels;
-    y[n] = grid.row(group);
-    loaded[n] = reader.load(x[n], y[n]);
+    places[n] = {grid.column(group) * Reader::kPixels, grid.row(group) * Writer::kRows,
+                 first + n * kDirectThreads, grid.count()};
+#pragma unroll
+    for (int r = 0; r < Writer::kRows; ++r) loaded[n][r] = reader.load(places[n].x, places[n].y + r);
   }
 
   // Converting only behind the branches keeps the compiler from putting arithmetic between the loads.
 #pragma unroll
-  for (unsigned n = 0; n < kGroupsPerThread; ++n) {
-    if (first + n * kDirectThreads >= grid.count()) return;
-    uint32_t pixels[Reader::kPixels];
-#pragma unroll
-    for (int i = 0; i < Reader::kPixels; ++i) {
-      const Rgb p = to_rgb(reader.pixel(loaded[n], i), k);
-      pixels[i] = pack_bytes(p.r, p.g, p.b, 255);
-    }
-    store_group(output.row(y[n]) + x[n] * 4, pixels);
+  for (unsigned n = 0; n < kGroups; ++n) {
+    const unsigned leader = Writer::kNeedsWholeWarp ? places[n].group & ~(kWarpLanes - 1) : places[n].group;
+    if (leader >= grid.count()) return;
+    writer.write(places[n], [&](int row, int index) { return reader.pixel(loaded[n][row], index); });
   }
 }
 
 // With kWalk, the grid may have fewer blocks than the picture needs.
-template <class Reader, bool kWalk>
+template <class Reader, class Writer, bool kWalk>
 __global__ void __launch_bounds__(kDirectThreads)
-    convert_directly(const GroupGrid grid, const Reader reader, const OutputPlane output, const YuvToRgb k) {
+    convert_directly(const GroupGrid grid, const Reader reader, const Writer writer) {
+  constexpr unsigned kGroupsPerBlock = kDirectThreads * Writer::kGroupsPerThread;
   unsigned start = blockIdx.x * kGroupsPerBlock;
 #pragma unroll 1
   do {
-    convert_groups(reader, output, k, grid, start + threadIdx.x);
+    convert_groups(reader, writer, grid, start + threadIdx.x);
     start += gridDim.x * kGroupsPerBlock;
   } while (kWalk && start < grid.count());
 }

@@ -7,8 +7,6 @@
 namespace fc {
 namespace cuda {
 
-constexpr int kVectorPixels = 4;
-
 inline bool has_steps(const FormatInfo& format, int luma, int chroma, int chroma_shift_x) {
   return format.components[0].step == luma && format.components[1].step == chroma &&
          format.chroma_shift_x == chroma_shift_x;

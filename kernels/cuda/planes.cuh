@@ -11,6 +11,9 @@
 namespace fc {
 namespace cuda {
 
+constexpr unsigned kWarpLanes = 32, kWholeWarp = 0xFFFFFFFF;
+constexpr int kVectorPixels = 4;
+
 // A frame takes microseconds, so even the size of the kernel's arguments and a 64-bit multiplication show in
 // its time.
 template <class Byte>
@@ -79,14 +82,32 @@ __device__ __forceinline__ uint32_t pack_bytes(int32_t a, int32_t b, int32_t c, 
 #endif
 }
 
+// The float 2^23. A whole number below that in its low bits makes the float 2^23 more, with no conversion,
+// which the GPU does at a quarter of the speed of its arithmetic.
+constexpr uint32_t kFloatBiasBits = 0x4B000000;
+constexpr float kFloatBias = 8388608.0F;
+
+__device__ __forceinline__ float byte_to_float(int32_t byte) {
+  return __uint_as_float(kFloatBiasBits | byte) - kFloatBias;
+}
+
+template <class Word>
+__device__ __forceinline__ void store_word(const OutputPlane& plane, unsigned byte, unsigned y, Word word) {
+  *reinterpret_cast<Word*>(plane.row(y) + byte) = word;
+}
+
 // For `select_byte`: byte `index`, and zeros above it.
 __host__ __device__ constexpr uint32_t byte_selector(int index) { return 0x4440 + index; }
 
 // Unlike __byte_perm, this spends no instruction on masking a selector that is known only at run time.
+__device__ __forceinline__ uint32_t permute(uint32_t low, uint32_t high, uint32_t selector) {
+  uint32_t word;
+  asm("prmt.b32 %0, %1, %2, %3;" : "=r"(word) : "r"(low), "r"(high), "r"(selector));
+  return word;
+}
+
 __device__ __forceinline__ int32_t select_byte(uint32_t word, uint32_t selector) {
-  int32_t byte;
-  asm("prmt.b32 %0, %1, 0, %2;" : "=r"(byte) : "r"(word), "r"(selector));
-  return byte;
+  return permute(word, 0, selector);
 }
 
 }  // namespace cuda

@@ -10,7 +10,6 @@
 namespace fc {
 namespace cuda {
 
-constexpr unsigned kWarpLanes = 32;
 constexpr int kTileThreadBits = 8, kTileWidthBits = 7, kTileHeightBits = 3;  // the last two at most
 constexpr unsigned kTileThreads = 1U << kTileThreadBits;
 static_assert((kWarpLanes << kTileHeightBits) <= kTileThreads, "a warp copies one row");

@@ -221,6 +221,50 @@ TEST_P(Conversion, GeometryOfLongRowsAndColumns) {
   }
 }
 
+// Rows of several warps, and each number of taps at which a GPU changes its kernel.
+TEST_P(Conversion, GeometryOfEachClassOfRatio) {
+  Dice dice(29);
+  for (const PixelFormat from : {PixelFormat::kYvyu, PixelFormat::kNv21, PixelFormat::kYv12}) {
+    const Canvas input = dice.noise(from, {780, 60});
+    for (const Size target : {Size{1000, 70},
+                              {520, 40},
+                              {406, 32},
+                              {260, 20},
+                              {250, 18},
+                              {130, 10},
+                              {112, 8},
+                              {78, 6},
+                              {72, 60},
+                              {66, 4},
+                              {768, 6}}) {
+      for (int turn = 0; turn < 3; ++turn) {
+        Recipe recipe = dice.recipe();
+        const int left = turn * dice.below(4);
+        recipe.geometry = {{left, 0, 780 - left, 60},
+                           {dice.coin(), dice.coin(), false},
+                           {2 * turn, 2 * turn, target.width, target.height}};
+        const Size size{target.width + 4 * turn, target.height + 4 * turn};
+        check_conversion(GetParam(), input, recipe, dice.one_of(output_formats()), size);
+      }
+    }
+  }
+}
+
+TEST_P(Conversion, GeometryOfWideUnscaledJobsInEveryOutput) {
+  Dice dice(31);
+  for (const PixelFormat from : {PixelFormat::kVyuy, PixelFormat::kNv12, PixelFormat::kI422}) {
+    const Canvas input = dice.noise(from, {300, 74});
+    for (const PixelFormat to : output_formats()) {
+      Recipe recipe = dice.recipe();
+      check_conversion(GetParam(), input, recipe, to, input.size());
+      recipe.geometry = {{3, 1, 290, 70}, {dice.coin(), dice.coin(), false}, {2, 2, 290, 70}};
+      check_conversion(GetParam(), input, recipe, to, {296, 74});
+      recipe.geometry = {{3, 1, 290, 70}, {dice.coin(), dice.coin(), true}, {2, 2, 70, 290}};
+      check_conversion(GetParam(), input, recipe, to, {76, 294});
+    }
+  }
+}
+
 TEST_P(Conversion, ScalesASceneFaithfully) {
   Dice dice(10);
   double worst = 1000;
