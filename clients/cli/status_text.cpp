@@ -34,8 +34,22 @@ std::string dropped_cell(const json& causes) {
   return text.empty() ? "0" : text;
 }
 
-std::string latency_cell(const json& camera) {
-  const json latency = camera.value("latency_us", json());
+// Launching and waking up take less than this on an idle GPU.
+bool waits_for_gpu(const json& camera) {
+  constexpr int kLongWaitUs = 1000;
+  const json wait = camera.value("gpu_wait_us", json());
+  return !wait.is_null() && wait.at("p50") >= kLongWaitUs;
+}
+
+std::string format_cell(const json& camera) {
+  const std::string decoder = cell(camera, "decoder");
+  if (decoder == "-") return cell(camera, "format");
+  const bool has_team = camera.at("decoder_threads") != 1;
+  return cell(camera, "format") + " by " + decoder + (has_team ? " x" + cell(camera, "decoder_threads") : "");
+}
+
+std::string times_cell(const json& camera, const char* key) {
+  const json latency = camera.value(key, json());
   if (latency.is_null()) return "-";
   char text[48];
   std::snprintf(text, sizeof text, "%.2f/%.2f", latency.at("p50").get<double>() / 1000,
@@ -89,6 +103,11 @@ struct Findings {
     }
     if (camera.value("capture_copies", json()) == 1 && cell(camera, "capture_reason") != "-")
       remarks += line(": each frame is copied: " + cell(camera, "capture_reason"));
+    if (waits_for_gpu(camera)) {
+      remarks +=
+          line(": frames wait " + times_cell(camera, "gpu_wait_us") + " ms for the GPU, and use it for " +
+               times_cell(camera, "gpu_work_us") + "; `framecastd doctor` gives the remedies");
+    }
     for (const auto& output : camera.at("outputs").items()) {
       const std::string reason = cell(output.value(), "reason");
       if (reason == "-") continue;
@@ -118,10 +137,10 @@ std::string status_tables(const std::string& status_json) {
     const std::string& name = camera_entry.key();
     const json& camera = camera_entry.value();
     health.push_back({name, camera.value("stuck", false) ? "stuck" : cell(camera, "state"),
-                      cell(camera, "picture"), cell(camera, "fps"), latency_cell(camera),
+                      cell(camera, "picture"), cell(camera, "fps"), times_cell(camera, "latency_us"),
                       cell(camera, "frames"), dropped_cell(camera.at("dropped"))});
     const std::string matrix = cell(camera, "matrix");
-    modes.push_back({name, cell(camera, "format"), size_cell(camera),
+    modes.push_back({name, format_cell(camera), size_cell(camera),
                      matrix == "-" ? "-" : matrix + " " + cell(camera, "range"), cell(camera, "source")});
 
     for (const auto& output_entry : camera.at("outputs").items()) {

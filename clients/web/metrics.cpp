@@ -133,12 +133,19 @@ void add_camera(Exposition& out, const std::string& labels, const json& camera) 
     out.add_known({"camera_dropped_frames_total", "counter", "Frames lost, by cause."},
                   labels + label("cause", cause.key()), cause.value());
   }
-  for (const auto& [key, quantile] :
-       {std::pair("p50", "0.5"), std::pair("p99", "0.99"), std::pair("max", "1")}) {
-    out.add_known({"camera_latency_seconds", "summary",
-                   "From dequeue to publication, over the last 1000 frames converted."},
-                  labels + label("quantile", quantile), member(member(camera, "latency_us"), key), 1e-6);
-  }
+  const auto add_times = [&](const char* name, const char* help, const char* times) {
+    for (const auto& [key, quantile] :
+         {std::pair("p50", "0.5"), std::pair("p99", "0.99"), std::pair("max", "1")}) {
+      out.add_known({name, "summary", help}, labels + label("quantile", quantile),
+                    member(member(camera, times), key), 1e-6);
+    }
+  };
+  add_times("camera_latency_seconds", "From dequeue to publication, over the last 1000 frames converted.",
+            "latency_us");
+  add_times("camera_gpu_work_seconds", "The GPU's own time for a frame, over the last 100 that were timed.",
+            "gpu_work_us");
+  add_times("camera_gpu_wait_seconds", "The wait for the GPU beyond that, over the same frames.",
+            "gpu_wait_us");
   add_outputs(out, labels, member(camera, "outputs"));
 }
 

@@ -1,3 +1,3 @@
 target_sources(fc_daemon PRIVATE
-               camera.cpp capture_trial.cpp fleet.cpp frame_path.cpp lane.cpp placement.cpp scheduler.cpp
+               camera.cpp capture_trial.cpp decode_ahead.cpp fleet.cpp frame_path.cpp lane.cpp placement.cpp scheduler.cpp
                thread_policy.cpp)

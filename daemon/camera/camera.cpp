@@ -5,7 +5,6 @@
 
 #include <algorithm>
 
-#include "daemon/camera/frame_path.hpp"
 #include "daemon/camera/thread_policy.hpp"
 
 namespace fc {
@@ -224,27 +223,43 @@ void Camera::stream() {
   provide(feed, input);
   Pulse::beat();
   CaptureTrial trial(plan, input, *source, ways_, [&](CaptureWay way) { reserve_input(input, way); });
-  FramePath path(context_, config_, feed, *source, trial, scheduler_, health_);
+  FramePath path(context_, config_, feed, *source, trial, scheduler_, health_, interrupt_);
   input_reservation_.set_taken(true);
   health_.opened(mode, {trial.way(), capture_copies(plan, feed, trial.way()), trial.reason()});
-  while (std::optional<Captured> captured = next_frame(*source, trial)) {
+  for (;;) {
+    std::optional<Captured> captured = next_frame(*source, trial, path);
     if (context_.poison.is_set()) return;
-    if (!trial.admits(*captured)) {
+    if (!captured) {
+      const bool must_close = !path.has_decoders() || is_called_away();
+      if (must_close) break;
+      path.publish_decoded();
+    } else if (trial.admits(*captured)) {
+      path.take(std::move(*captured));
+    } else {
       go_down(CameraState::kStarting, "starting", "trying another way to capture");
       return;
     }
-    const std::string trouble = path.publish(std::move(*captured), interrupt_);
+    const std::string trouble = path.take_trouble();
     if (!trouble.empty()) go_down(CameraState::kOffline, "bad_frames", trouble.c_str());
   }
   pause_outputs();  // closing a device can take seconds
 }
 
+// Whether an interrupt came from the main thread. Only then does it stay set.
+bool Camera::is_called_away() {
+  interrupt_.clear();
+  const bool is_called = stopping_ || restarting_ || !wanted_;
+  if (is_called) interrupt_.set();
+  return is_called;
+}
+
 // A restart is quicker than a reopen, and keeps the buffers. If it brings no frame, the second fault goes on
 // up.
-std::optional<Captured> Camera::next_frame(Source& source, CaptureTrial& trial) {
+std::optional<Captured> Camera::next_frame(Source& source, CaptureTrial& trial, FramePath& path) {
   try {
     return source.next(interrupt_);
   } catch (const SourceDown& down) {
+    path.publish_all();
     // Closing a device can take seconds, and subscribers should not have to wait for the news.
     go_down(down.state(), down.code(), down.what());
     const bool wants_another_way = trial.blames_way_for(down);

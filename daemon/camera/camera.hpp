@@ -5,6 +5,7 @@
 
 #include "core/pulse.hpp"
 #include "daemon/camera/capture_trial.hpp"
+#include "daemon/camera/frame_path.hpp"
 #include "daemon/camera/scheduler.hpp"
 #include "daemon/capture/source_opener.hpp"
 #include "daemon/health/health.hpp"
@@ -64,7 +65,8 @@ class Camera {
   void run();
   void try_streaming();
   void stream();
-  std::optional<Captured> next_frame(Source& source, CaptureTrial& trial);
+  std::optional<Captured> next_frame(Source& source, CaptureTrial& trial, FramePath& path);
+  bool is_called_away();
   void pause_outputs();
   void go_down(CameraState state, const char* code, const char* reason);
   void reserve_input(const InputTerms& input, std::optional<CaptureWay> way = std::nullopt);
@@ -80,7 +82,7 @@ class Camera {
   Scheduler scheduler_;
   Pulse pulse_;
 
-  // The main thread sets one of these flags, and then `interrupt_`.
+  // The main thread sets one of these flags, and then `interrupt_`. Decoders set that alone.
   std::atomic<bool> wanted_, restarting_{false}, stopping_{false}, retired_{false};
   Event interrupt_, stopped_;
   int64_t last_watched_ns_ = INT64_MIN / 2;

@@ -22,22 +22,44 @@ Converter::Terms terms_for(const MemoryPlan& plan, const CameraConfig& config, c
 }  // namespace
 
 FramePath::FramePath(const Context& context, const CameraConfig& config, const Feed& feed, Source& source,
-                     const CaptureTrial& trial, Scheduler& scheduler, Health& health)
+                     const CaptureTrial& trial, Scheduler& scheduler, Health& health, const Event& interrupt)
     : poison_(context.poison),
+      interrupt_(interrupt),
       source_(source),
       scheduler_(scheduler),
       health_(health),
       // A copy out of uncached memory would take longer than any conversion.
       spares_(scheduler.begin_run(/*may_use_lanes=*/!trial.captures_uncached())),
-      preparer_(feed.mode, spares_),
+      ahead_(context, feed, scheduler, spares_, health, interrupt),
+      preparer_(feed.mode, spares_,
+                spares_are_for_device(context.plan, feed) ? GpuJpegDecoder::open(context.plan, feed.mode)
+                                                          : nullptr),
       production_(context, feed, terms_for(context.plan, config, feed, trial.way()),
                   [&source] { return source.intact(); }) {
   if (config.picture_check) picture_check_.emplace();
 }
 
-std::string FramePath::publish(Captured captured, const Event& stop) {
+void FramePath::take(Captured captured) {
+  publish_decoded();
+  if (ahead_.takes(captured, source_)) return;
+  const std::optional<Rate> fps = captured.stamp.fps;
+  publish(std::move(captured), {});
+  ahead_.follow(preparer_.race(), fps);
+}
+
+void FramePath::publish_decoded() {
+  while (std::optional<DecodeTeam::Result> result = ahead_.take())
+    publish(std::move(result->captured), std::move(result->decoded));
+}
+
+void FramePath::publish_all() {
+  ahead_.wait();
+  publish_decoded();
+}
+
+void FramePath::publish(Captured captured, Frame decoded) {
   const Stamp stamp = captured.stamp;
-  preparer_.load(std::move(captured));
+  preparer_.load(std::move(captured), std::move(decoded));
   scheduler_.choose({previous_ns_, stamp.timestamp_ns, stamp.fps}, due_);
   const bool is_wanted = !due_.own.empty() || !due_.on_lanes.empty();
   const Frame* picture = needs_picture() ? preparer_.picture() : nullptr;
@@ -47,18 +69,16 @@ std::string FramePath::publish(Captured captured, const Event& stop) {
   } else {
     production_.forget();
   }
-  std::string trouble;
   if (corrupt) {
-    trouble = drop_corrupt(stamp.dequeued_ns);
+    drop_corrupt(stamp.dequeued_ns);
   } else {
     health_.frame(stamp.dequeued_ns);
-    if (is_wanted) deliver(stop);
+    if (is_wanted) deliver();
     previous_ns_ = stamp.timestamp_ns;
     check_picture();
   }
   due_.clear();
   preparer_.unload();
-  return trouble;
 }
 
 bool FramePath::is_corrupt(bool is_wanted, int64_t now_ns) {
@@ -68,13 +88,13 @@ bool FramePath::is_corrupt(bool is_wanted, int64_t now_ns) {
   return false;
 }
 
-std::string FramePath::drop_corrupt(int64_t now_ns) {
+void FramePath::drop_corrupt(int64_t now_ns) {
   health_.drops().add(Drop::kCorrupt);
   const bool has_lasted = jpeg_watch_.found_corrupt(now_ns);
-  if (!has_lasted) return {};
-  return printable(production_.feed().mode.device) +
-         " gives only JPEGs that cannot be used: " + preparer_.fault() +
-         "; try another size or format, and check the cable";
+  if (!has_lasted) return;
+  trouble_ = printable(production_.feed().mode.device) +
+             " gives only JPEGs that cannot be used: " + preparer_.fault() +
+             "; try another size or format, and check the cable";
 }
 
 bool FramePath::needs_picture() const {
@@ -84,7 +104,7 @@ bool FramePath::needs_picture() const {
   return !due_.on_lanes.empty() || std::any_of(due_.own.begin(), due_.own.end(), reads_it);
 }
 
-void FramePath::deliver(const Event& stop) {
+void FramePath::deliver() {
   const Feed& feed = production_.feed();
   const Captured& captured = preparer_.captured();
   Delivery delivery{captured.stamp, previous_ns_};
@@ -93,7 +113,7 @@ void FramePath::deliver(const Event& stop) {
   if (!due_.on_lanes.empty()) feed_lanes(*preparer_.picture(), delivery);
   if (feed.passes == 2 && !due_.own.empty()) {
     // Published together, the first field would never be anyone's latest frame.
-    const bool stopped = Pulse::wait(stop, delivery.stamp.dequeued_ns + feed.field_ns);
+    const bool stopped = Pulse::wait(interrupt_, delivery.stamp.dequeued_ns + feed.field_ns);
     delivery.stamp.dequeued_ns = now_ns();
     if (!stopped) publish_pass(delivery, 1);
   }
@@ -103,6 +123,7 @@ void FramePath::deliver(const Event& stop) {
 void FramePath::publish_pass(const Delivery& delivery, int pass) {
   const Production::Outcome outcome = production_.publish(due_.own, delivery, pass);
   if (outcome == Production::Outcome::kPublished) health_.published(now_ns() - delivery.stamp.dequeued_ns);
+  if (const std::optional<GpuTimes> times = production_.take_gpu_times()) health_.gpu_took(*times);
   if (outcome == Production::Outcome::kSpoiled && !poison_.is_set()) health_.drops().add(Drop::kDamaged);
 }
 

@@ -33,15 +33,6 @@ Placement* cheapest_that_may_return(std::vector<Placement>& outputs) {
 
 }  // namespace
 
-int64_t CostHistory::median_ns() const {
-  if (empty()) return 0;
-  auto sorted = samples_;
-  const size_t count = std::min(count_, sorted.size());
-  std::fill(sorted.begin() + count, sorted.end(), INT64_MAX);
-  std::sort(sorted.begin(), sorted.end());
-  return sorted[(count - 1) / 2];
-}
-
 void place(std::vector<Placement>& outputs, int64_t period_ns) {
   const int64_t most_ns = period_ns / 4;
   const int64_t comfortable_ns = period_ns / 8;

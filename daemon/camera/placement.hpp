@@ -1,26 +1,12 @@
 // Which requested outputs a camera's own thread has time for. Nothing here reads a clock.
 #pragma once
 
-#include <array>
-#include <cstddef>
 #include <cstdint>
 #include <vector>
 
+#include "daemon/frame/cost_history.hpp"
+
 namespace fc {
-
-// What an output's last few frames took.
-class CostHistory {
- public:
-  void add(int64_t took_ns) { samples_[count_++ % samples_.size()] = took_ns; }
-  bool empty() const { return count_ == 0; }
-  bool full() const { return count_ >= samples_.size(); }
-  // 0 if it is empty.
-  int64_t median_ns() const;
-
- private:
-  std::array<int64_t, 5> samples_{};
-  size_t count_ = 0;
-};
 
 enum class Place { kCamera, kLane };
 

@@ -51,6 +51,14 @@ void Scheduler::choose(Interval interval, Due& due) {
   }
 }
 
+bool Scheduler::expects_to_read(Interval interval) const {
+  const std::lock_guard lock(mutex_);
+  return std::any_of(tracks_.begin(), tracks_.end(), [&](const Track& track) {
+    const OutputSpec& spec = track.output->spec();
+    return track.active() && feed_->needs(spec, interval) && !feed_->passes_jpeg_on(spec);
+  });
+}
+
 void Scheduler::rebalance() {
   movable_.clear();
   placements_.clear();
@@ -110,6 +118,13 @@ FramePool& Scheduler::begin_run(bool may_use_lanes) {
   return *spares_;
 }
 
+void Scheduler::set_spares_for_decoders(size_t count) {
+  const std::lock_guard tending(tending_mutex_);
+  const size_t before = std::exchange(spares_for_decoders_, count);
+  if (count > before) spares_->grow_to(spares_needed());
+  if (count < before) spares_->shrink_to(spares_needed());
+}
+
 void Scheduler::close() {
   const std::lock_guard tending(tending_mutex_);
   forget_feed();
@@ -131,7 +146,7 @@ void Scheduler::forget_feed() {
 size_t Scheduler::spares_needed() const {
   const auto has_lane = [](const Track& track) { return track.lane != nullptr; };
   const size_t for_preparing = feed_->mode.needs_preparing() ? 1 : 0;
-  return for_preparing + std::count_if(tracks_.begin(), tracks_.end(), has_lane);
+  return for_preparing + spares_for_decoders_ + std::count_if(tracks_.begin(), tracks_.end(), has_lane);
 }
 
 // Off the frame path.

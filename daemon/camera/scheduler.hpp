@@ -36,6 +36,10 @@ class Scheduler {
   // `may_use_lanes` is false if the pictures could not be copied for them. Returns the spare buffers, which
   // last until the next expect(). Throws a failure to allocate.
   FramePool& begin_run(bool may_use_lanes);
+  // Keeps this many spares more than one thread needs. Only a greater number can fail to allocate.
+  void set_spares_for_decoders(size_t count);
+  // Whether an output will read the picture, if nothing changes before choose().
+  bool expects_to_read(Interval interval) const;
   // Fills `due`, and counts the frames of outputs that are due and have no thread free. It allocates nothing.
   void choose(Interval interval, Due& due);
   // Takes in what the orders for the camera's thread have cost.
@@ -96,6 +100,7 @@ class Scheduler {
   std::optional<Feed> feed_;
   std::optional<bool> may_use_lanes_;  // empty until a run has begun with this feed
   std::optional<FramePool> spares_;
+  size_t spares_for_decoders_ = 0;
 
   mutable PriorityMutex mutex_;  // guards the tracks, and is held only for moments
   std::list<Track> tracks_;

@@ -60,6 +60,11 @@ std::vector<std::string> schedule_this_thread(const CameraConfig& config) {
 bool is_ordinary_thread() { return (::sched_getscheduler(0) & ~SCHED_RESET_ON_FORK) == SCHED_OTHER; }
 
 // On Linux each of these calls affects one thread.
+int cpus_of_this_thread() {
+  cpu_set_t cpus;
+  return ::sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? CPU_COUNT(&cpus) : 1;
+}
+
 void give_way_to_cameras(const char* name) {
   // This is enough to give way, but not so much that it would sit on a lock that cameras need.
   constexpr int kNiceness = 5;

@@ -15,6 +15,7 @@ struct Batch {
   std::vector<Target> conversions;
   std::vector<Target> copies;  // of the picture as it is
   int shown_field = 0;
+  std::optional<GpuTimes> gpu_times;  // a run on a GPU sets this now and then, and the caller clears it
 };
 
 // There is one for each thread that converts. It owns whatever only that thread may touch: the input ring,

@@ -5,6 +5,9 @@
 namespace fc {
 namespace {
 
+// Timing a run delays it by a few microseconds. An odd number meets both fields and every slot of a ring.
+constexpr uint64_t kRunsPerTiming = 7;
+
 uint8_t* gpu_address(const Target& target) {
   return target.private_slot ? target.private_slot->device : target.buffer->device_view.get();
 }
@@ -26,6 +29,7 @@ GpuConverter::GpuConverter(const MemoryPlan& plan, const Feed& feed, Terms terms
   }
   steps_.reserve(kMaxOutputsPerCamera);
   while (stopwatches_.size() < kMaxOutputsPerCamera) stopwatches_.push_back(gpu_.create_stopwatch());
+  run_stopwatch_ = gpu_.create_stopwatch();
   stream_ = gpu_.create_stream(terms.gives_way ? Gpu::Priority::kLow : Gpu::Priority::kHigh);
 }
 
@@ -75,7 +79,7 @@ void GpuConverter::run(Batch& batch) {
   if (steps_.empty()) return;
   fill_input_ring();
   try {
-    run_steps(batch.shown_field);
+    run_steps(batch);
   } catch (const GpuError& error) {
     // Earlier launches may still be using buffers that are about to be given back.
     if (!error.sticky()) gpu_.synchronize(stream_);
@@ -86,7 +90,10 @@ void GpuConverter::run(Batch& batch) {
 
 // Before Thor, a Jetson's CPU faults on managed memory that a busy stream could reach. So each slot belongs
 // to the host except while this converter's own kernels run, and no camera can fault on account of another.
-void GpuConverter::run_steps(int shown_field) {
+void GpuConverter::run_steps(Batch& batch) {
+  const int shown_field = batch.shown_field;
+  const bool times_run = runs_++ % kRunsPerTiming == 0;
+  const int64_t queued_ns = now_ns();
   std::optional<Traffic::Turn> turn(std::in_place, gpu_.traffic());
   const bool any_managed = attach_managed(Gpu::Owner::kStream);
   // On a busy bus the copy engines serve frames in turn, where kernels that share it would all finish late.
@@ -96,14 +103,21 @@ void GpuConverter::run_steps(int shown_field) {
     upload(current_);
     upload(previous_);
   }
+  if (times_run) gpu_.start(stream_, run_stopwatch_);
   for (size_t index = 0; index < steps_.size(); ++index) {
     const bool timed = steps_[index].target->timed;
     if (timed) gpu_.start(stream_, stopwatches_[index]);
     queue(steps_[index], staged, shown_field);
     if (timed) gpu_.stop(stream_, stopwatches_[index]);
   }
+  if (times_run) gpu_.stop(stream_, run_stopwatch_);
   wait_.synchronize(stream_);
   turn.reset();
+  if (times_run) {
+    const int64_t whole_ns = now_ns() - queued_ns;
+    const int64_t work_ns = gpu_.elapsed_ns(run_stopwatch_);
+    batch.gpu_times = {work_ns, std::max<int64_t>(whole_ns - work_ns, 0)};
+  }
   if (!any_managed) return;
   // Queued behind a running kernel, this attach would need a driver callback, which adds jitter.
   attach_managed(Gpu::Owner::kHost);

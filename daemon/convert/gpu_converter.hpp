@@ -31,7 +31,7 @@ class GpuConverter final : public Converter {
   void take(const Frame& frame) override;
   void fill_input_ring();
   bool copies_on_gpu(const Target& target) const;
-  void run_steps(int shown_field);
+  void run_steps(Batch& batch);
   Job job_for(const Target& target, uint8_t* output, int shown_field) const;
   bool reads_once_in_order(int shown_field) const;
   void upload(Input& input);
@@ -52,7 +52,9 @@ class GpuConverter final : public Converter {
   Input current_, previous_;   // the second only for adaptive deinterlacing
   std::vector<Step> steps_;
   std::vector<Gpu::Stopwatch> stopwatches_;  // one for each step
-  Gpu::Stream stream_;                       // last: it is drained before the memory is freed
+  Gpu::Stopwatch run_stopwatch_;
+  uint64_t runs_ = 0;
+  Gpu::Stream stream_;  // last: it is drained before the memory is freed
 };
 
 }  // namespace fc

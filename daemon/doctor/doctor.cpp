@@ -107,6 +107,7 @@ Report examine(const Options& options, const GpuOpener& open_gpu, VideoSystem& v
   report.folder = examine_folder(options.dir, findings);
   const MemoryBudget budget(report.memory_limit, [&] { return machine_memory(options.root).free; });
   report.speeds = measure(plans_to_time(plan, findings), options.loads, options.window_ns, budget, findings);
+  judge_gpu_waits(report.speeds, findings);
   for (const CameraConfig& camera : options.config.cameras) {
     if (is_device(camera)) report.cameras.push_back(examine_camera(camera, plan, video, report));
   }

@@ -77,6 +77,7 @@ Json timing_json(const Timing& timing) {
           {"config", keys},
           {"median_ms", figure(rounded(timing.median_ms))},
           {"worst_ms", figure(rounded(timing.worst_ms))},
+          {"gpu_wait_ms", timing.route.plan.input ? figure(rounded(timing.gpu_wait_ms)) : Json()},
           {"streams", figure(timing.streams)},
           {"frames_per_s", figure(rounded(timing.frames_per_second))},
           {"cpu_ms", figure(rounded(timing.cpu_ms))},

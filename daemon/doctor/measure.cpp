@@ -100,6 +100,7 @@ class Bench {
           repeat_until(now_ns() + window_ns_ / 2, [&] { cameras.front().convert(); });
       timing.median_ms = median_of(alone);
       timing.worst_ms = alone.back();
+      timing.gpu_wait_ms = static_cast<double>(cameras.front().gpu_wait_ns()) / kMillisecond;
       run_together(cameras, timing);
       for (const TrialCamera& camera : cameras) {
         if (!camera.correct()) throw std::runtime_error("its pixels differ from the CPU's");
@@ -174,6 +175,24 @@ void count_cameras(Timing& timing, int fps, size_t memory_limit) {
   timing.cameras_by_memory =
       static_cast<int>(std::min<size_t>(memory_limit / timing.camera_bytes, INT32_MAX));
   timing.cameras = std::min({timing.cameras_by_speed, timing.cameras_by_memory, kMaxCameras});
+}
+
+void judge_gpu_waits(const std::vector<Speeds>& all, Findings& findings) {
+  // Another process's turn lasts a millisecond or more, and it delays every route alike.
+  constexpr double kLongWaitMs = 1;
+  std::optional<double> least_ms;
+  for (const Speeds& speeds : all) {
+    for (const Timing& timing : speeds.timings) {
+      if (!timing.route.plan.input || !timing.error.empty()) continue;
+      least_ms = std::min(timing.gpu_wait_ms, least_ms.value_or(timing.gpu_wait_ms));
+    }
+  }
+  if (least_ms.value_or(0) < kLongWaitMs) return;
+  findings.notes.push_back(
+      {"gpu_shared",
+       "each frame waits " + fixed(*least_ms, 1) +
+           " ms or more for the GPU, as it does when other processes keep that busy",
+       "run them and the daemon under NVIDIA's MPS, or set backend: cpu for the cameras that must not wait"});
 }
 
 std::vector<Speeds> measure(const std::vector<MemoryPlan>& plans, const std::vector<Load>& loads,

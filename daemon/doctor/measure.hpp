@@ -16,4 +16,7 @@ std::vector<Speeds> measure(const std::vector<MemoryPlan>& plans, const std::vec
 // Fills in the three counts of cameras from the rest of `timing`.
 void count_cameras(Timing& timing, int fps, size_t memory_limit);
 
+// Adds a note if the timings show that the GPU is shared with busy processes.
+void judge_gpu_waits(const std::vector<Speeds>& all, Findings& findings);
+
 }  // namespace fc::doctor

@@ -69,6 +69,7 @@ struct CopySpeed {
 struct Timing {
   Route route;
   double median_ms = 0, worst_ms = 0;  // a frame of one camera alone
+  double gpu_wait_ms = 0;              // the part of the median that was not the GPU's work
   int streams = 0;                     // cameras that ran at once for the next two
   double frames_per_second = 0, cpu_ms = 0;
   size_t camera_bytes = 0;

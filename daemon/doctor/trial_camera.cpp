@@ -63,6 +63,8 @@ void TrialCamera::convert() {
   batch_.conversions = {destination_.aim_at(*frames_[turn_ % frames_.size()])};
   converter_->load(captures_[turn_ % captures_.size()]);
   converter_->run(batch_);
+  if (batch_.gpu_times) gpu_waits_.add(batch_.gpu_times->wait_ns);
+  batch_.gpu_times.reset();
   ++turn_;
 }
 

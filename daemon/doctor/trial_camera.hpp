@@ -6,6 +6,7 @@
 
 #include "daemon/convert/converter.hpp"
 #include "daemon/doctor/report.hpp"
+#include "daemon/frame/cost_history.hpp"
 
 namespace fc::doctor {
 
@@ -29,6 +30,8 @@ class TrialCamera {
   void convert();
   // Whether every frame in the ring that has been written is the sample's.
   bool correct() const;
+  // The median of the last few waits for the GPU. 0 on the CPU.
+  int64_t gpu_wait_ns() const { return gpu_waits_.median_ns(); }
 
  private:
   const Sample& sample_;
@@ -37,6 +40,7 @@ class TrialCamera {
   FrameBuffers frames_;
   Batch batch_;
   size_t turn_ = 0;
+  CostHistory gpu_waits_;
   const std::unique_ptr<Converter> converter_;  // last: its stream is drained before any buffer goes
 };
 

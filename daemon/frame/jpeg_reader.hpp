@@ -44,6 +44,9 @@ class JpegReader {
 
   Size size() const { return {static_cast<int>(info.image_width), static_cast<int>(info.image_height)}; }
 
+  // As nearly every camera's JPEG has.
+  bool has_one_huffman_scan() const { return has_one_scan_ && info.arith_code == FALSE; }
+
   // What libjpeg found wrong, in its own words, after read() has failed.
   void describe_fault(char (&text)[JMSG_LENGTH_MAX]) {
     errors_.format_message(reinterpret_cast<j_common_ptr>(&info), text);

@@ -2,6 +2,15 @@
 
 namespace fc {
 
+std::optional<Image> FrameLoan::device_image() const {
+  const HostBuffer& memory = frame_.pieces().front();
+  if (!memory.device) return std::nullopt;
+  Image image = image_;
+  for (int p = 0; p < info_of(image.format).plane_count; ++p)
+    image.plane[p] = memory.device + (image_.plane[p] - memory.host.get());
+  return image;
+}
+
 void FramePool::grow_to(size_t count) {
   while (buffers_.size() < count) {
     HostBuffer memory = for_device_ ? plan_.pinned_buffer(layout_.bytes) : ordinary_buffer(layout_.bytes);

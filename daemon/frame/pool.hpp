@@ -13,6 +13,9 @@ class FrameLoan {
 
   // It may be uncached, so it is only for writing.
   const Image& image() const { return image_; }
+  // The GPU's addresses for the same bytes, if it has any.
+  std::optional<Image> device_image() const;
+  const Picture& picture() const { return frame_.picture(); }
   Frame seal() { return std::move(frame_); }
 
  private:

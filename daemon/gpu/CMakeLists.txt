@@ -1,6 +1,6 @@
 if(FRAMECAST_HAVE_CUDA)
-  target_sources(fc_daemon PRIVATE cuda_gpu.cpp)
-  target_link_libraries(fc_daemon PRIVATE fc_kernels_cuda)
+  target_sources(fc_daemon PRIVATE cuda_gpu.cpp nvjpeg.cpp)
+  target_link_libraries(fc_daemon PRIVATE fc_kernels_cuda ${CMAKE_DL_LIBS})
 else()
   target_sources(fc_daemon PRIVATE no_cuda.cpp)
 endif()

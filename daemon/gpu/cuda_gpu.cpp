@@ -3,9 +3,11 @@
 #include <spdlog/spdlog.h>
 
 #include <cstdlib>
+#include <mutex>
 
 #include "core/text.hpp"
 #include "daemon/gpu/gpu.hpp"
+#include "daemon/gpu/nvjpeg.hpp"
 #include "ipc/refusal.hpp"
 #include "kernels/cuda/convert.hpp"
 #include "kernels/cuda/copy.hpp"
@@ -185,6 +187,12 @@ class CudaGpu final : public Gpu {
     check_cuda(cuda::convert(job, raw_stream(stream)), "launching the conversion");
   }
 
+  std::unique_ptr<JpegEngine> open_jpeg_engine() override {
+    select();
+    std::call_once(nvjpeg_opened_, [this] { nvjpeg_ = Nvjpeg::open(); });
+    return nvjpeg_ ? nvjpeg_->make_engine() : nullptr;
+  }
+
   Stopwatch create_stopwatch() override {
     auto events = std::make_shared<EventPair>();
     events->start = create_event();
@@ -194,6 +202,8 @@ class CudaGpu final : public Gpu {
 
   void start(const Stream& stream, const Stopwatch& stopwatch) override {
     select();
+    // After a copy, the event would be stamped at once, and the wait for other processes would count as work.
+    check_cuda(cuda::await_turn(raw_stream(stream)), "launching a kernel");
     check_cuda(cudaEventRecord(events_of(stopwatch).start.get(), raw_stream(stream)), "cudaEventRecord");
   }
 
@@ -261,6 +271,8 @@ class CudaGpu final : public Gpu {
 
   const int index_;
   GpuInfo info_;
+  std::once_flag nvjpeg_opened_;
+  std::unique_ptr<Nvjpeg> nvjpeg_;
 };
 
 }  // namespace

@@ -42,6 +42,12 @@ inline bool is_sticky(const std::exception& error) {
   return gpu_error && gpu_error->sticky();
 }
 
+// The two parts of the time from queueing a frame's work to seeing it done.
+struct GpuTimes {
+  int64_t work_ns;  // the GPU's own, for kernels and copies
+  int64_t wait_ns;  // the rest: mostly other processes' turns on the GPU
+};
+
 enum class MemoryKind {
   kManaged,  // created attached to the host
   kPinned,
@@ -56,6 +62,15 @@ class Gpu {
   using Stopwatch = std::shared_ptr<void>;
   enum class Owner { kHost, kStream };
   enum class Priority { kHigh, kLow };
+
+  // A decoder in hardware, for one thread. It must go before the Gpu does.
+  class JpegEngine {
+   public:
+    virtual ~JpegEngine() = default;
+    // Queues the decoding of a baseline JPEG into planes of its own sampling, at the GPU's addresses. Returns
+    // false if it refuses. It reports no corruption, but writes zeros for blocks that the data never reached.
+    virtual bool queue(const Stream& stream, const uint8_t* jpeg, size_t length, const Image& to) = 0;
+  };
 
   virtual ~Gpu() = default;
 
@@ -76,6 +91,9 @@ class Gpu {
   // Between the GPU's addresses of two pictures of one format and size. The CPU reads neither.
   virtual void copy(const Stream& stream, const ConstImage& from, const Image& to) = 0;
   virtual void launch(const Stream& stream, const Job& job) = 0;
+
+  // Null unless the GPU has one, and its library is installed.
+  virtual std::unique_ptr<JpegEngine> open_jpeg_engine() { return nullptr; }
 
   // start() and stop() are queued as well. Once the stream is synchronised, the stopwatch has the GPU's time
   // for the work between them.

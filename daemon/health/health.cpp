@@ -11,12 +11,6 @@ constexpr const char* kPictureNames[] = {"", "ok", "black", "frozen"};
 
 double rounded_seconds(int64_t ns) { return std::round(static_cast<double>(ns) / kMillisecond) / 1000; }
 
-Json percentiles(int32_t* values, size_t count) {
-  if (count == 0) return nullptr;
-  std::sort(values, values + count);
-  return {{"p50", values[count / 2]}, {"p99", values[count * 99 / 100]}, {"max", values[count - 1]}};
-}
-
 // Every key is there, as null, before the source has first opened.
 void add_mode(Json& report, const std::optional<SourceMode>& mode, const CaptureOutcome& capture) {
   const SourceMode shown = mode.value_or(SourceMode());
@@ -45,6 +39,8 @@ void Health::opened(const SourceMode& mode, const CaptureOutcome& capture) {
   const std::lock_guard lock(mutex_);
   books_.mode = mode;
   books_.capture = capture;
+  books_.decoder = "libjpeg";
+  books_.decoder_threads = 1;
 }
 
 void Health::frame(int64_t now_ns) {
@@ -66,8 +62,19 @@ void Health::frame(int64_t now_ns) {
 
 void Health::published(int64_t latency_ns) {
   const std::lock_guard lock(mutex_);
-  books_.latencies_us[books_.published++ % books_.latencies_us.size()] =
-      std::min<int64_t>(latency_ns / 1000, INT32_MAX);
+  books_.latencies.add(latency_ns);
+}
+
+void Health::gpu_took(GpuTimes times) {
+  const std::lock_guard lock(mutex_);
+  books_.gpu_works.add(times.work_ns);
+  books_.gpu_waits.add(times.wait_ns);
+}
+
+void Health::decodes_with(const char* decoder, size_t threads) {
+  const std::lock_guard lock(mutex_);
+  books_.decoder = decoder;
+  books_.decoder_threads = threads;
 }
 
 void Health::down(CameraState state, const std::string& code, const std::string& reason) {
@@ -99,6 +106,8 @@ void Health::picture(PictureState state, int64_t now_ns) {
 }
 
 void Health::warn(const std::string& warning) {
+  const std::vector<std::string>& known = books_.warnings;
+  if (std::find(known.begin(), known.end(), warning) != known.end()) return;
   log_.warn(warning);
   const std::lock_guard lock(mutex_);
   books_.warnings.push_back(warning);
@@ -168,8 +177,12 @@ Json Health::report() const {
   if (books.mode)
     books.warnings.insert(books.warnings.end(), books.mode->warnings.begin(), books.mode->warnings.end());
   report["warnings"] = books.warnings;
-  report["latency_us"] =
-      percentiles(books.latencies_us.data(), std::min<size_t>(books.published, books.latencies_us.size()));
+  report["latency_us"] = books.latencies.percentiles();
+  report["gpu_work_us"] = books.gpu_works.percentiles();
+  report["gpu_wait_us"] = books.gpu_waits.percentiles();
+  const bool decodes = books.mode && books.mode->is_jpeg();
+  report["decoder"] = decodes ? Json(books.decoder) : Json();
+  report["decoder_threads"] = decodes ? Json(books.decoder_threads) : Json();
   return report;
 }
 

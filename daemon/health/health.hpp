@@ -4,6 +4,7 @@
 #include "core/priority_mutex.hpp"
 #include "daemon/frame/drops.hpp"
 #include "daemon/health/picture_check.hpp"
+#include "daemon/health/recent_times.hpp"
 #include "daemon/health/state_log.hpp"
 #include "ipc/protocol.hpp"
 #include "ipc/server/publisher.hpp"
@@ -22,6 +23,8 @@ class Health {
   // A good frame has been captured.
   void frame(int64_t now_ns);
   void published(int64_t latency_ns);
+  void gpu_took(GpuTimes times);
+  void decodes_with(const char* decoder, size_t threads);
   void down(CameraState state, const std::string& code, const std::string& reason);
   void picture(PictureState state, int64_t now_ns);
   // Logged now, and reported for as long as the camera lives.
@@ -50,8 +53,10 @@ class Health {
     PictureState picture = PictureState::kUnknown;
     int64_t picture_since_ns = 0;
     std::vector<std::string> warnings;
-    std::array<int32_t, 1000> latencies_us{};  // of the last frames published
-    uint64_t published = 0;
+    RecentTimes<1000> latencies;
+    RecentTimes<100> gpu_works, gpu_waits;
+    const char* decoder = "libjpeg";
+    size_t decoder_threads = 1;
   };
 
   void enter(CameraState state, const std::string& code, const std::string& reason);

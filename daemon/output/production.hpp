@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <utility>
 
 #include "daemon/convert/converter.hpp"
 #include "daemon/output/output.hpp"
@@ -39,6 +40,8 @@ class Production {
   void forget() { converter_->forget(); }
   // Makes the frame, or with field_rate one of the two, for those of `orders` that are due.
   Outcome publish(std::vector<Order>& orders, const Delivery& delivery, int pass);
+  // Those of the last frame that was timed, once.
+  std::optional<GpuTimes> take_gpu_times() { return std::exchange(batch_.gpu_times, std::nullopt); }
 
  private:
   // A frame that is being written.

@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "daemon/frame/jpeg_reader.hpp"
+#include "daemon/prepare/scan_check.hpp"
 
 namespace fc {
 namespace {
@@ -45,7 +46,7 @@ bool JpegDecoder::read(const Picture& jpeg, const Step& step) {
   JpegReader reader(jpeg.host.plane[0], jpeg_length_of(jpeg));
   std::optional<Size> other_size;
   const bool whole = reader.read([&] {
-    if (reader.size() == size_) return step(reader.info);
+    if (reader.size() == size_) return step(reader);
     other_size = reader.size();
     return false;
   });
@@ -69,7 +70,8 @@ bool JpegDecoder::decode(const Picture& jpeg, const Image& to) {
     for (int y = 0; y < kMostStripRows; ++y)
       rows[c][y] = strip_.data() + (c * kMostStripRows + y) * strip_stride(size_);
   }
-  return read(jpeg, [&](jpeg_decompress_struct& info) {
+  return read(jpeg, [&](JpegReader& reader) {
+    jpeg_decompress_struct& info = reader.info;
     info.raw_data_out = TRUE;
     jpeg_start_decompress(&info);
     while (info.output_scanline < info.output_height) {
@@ -85,10 +87,12 @@ bool JpegDecoder::decode(const Picture& jpeg, const Image& to) {
 // Corruption shows in the entropy coding, which has to be read whole at any size. At one eighth, a block is
 // its mean and needs no transform.
 bool JpegDecoder::check(const Picture& jpeg) {
-  return read(jpeg, [&](jpeg_decompress_struct& info) {
+  return read(jpeg, [&](JpegReader& reader) {
+    jpeg_decompress_struct& info = reader.info;
     info.scale_denom = DCTSIZE;
     info.out_color_space = JCS_GRAYSCALE;
     jpeg_start_decompress(&info);
+    if (reader.has_one_huffman_scan() && scan_is_flawless(info)) return true;
     JSAMPROW row = strip_.data();
     while (info.output_scanline < info.output_height) {
       const JDIMENSION rows_read = jpeg_read_scanlines(&info, &row, 1);

@@ -15,7 +15,7 @@ class JpegDecoder {
   // Chroma that is sampled otherwise than in `to` is repeated or thinned out. It only writes to `to`, which
   // may be uncached.
   bool decode(const Picture& jpeg, const Image& to);
-  // Gives the same verdict in about half the time, and no picture.
+  // Gives the same verdict in less than half the time, and no picture.
   bool check(const Picture& jpeg);
   // What was wrong with the last JPEG that failed.
   std::string fault() const;

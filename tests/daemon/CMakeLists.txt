@@ -15,7 +15,7 @@ framecast_test(capture_test LABEL unit LIBRARIES fc_fake_video
                SOURCES capture/control_test.cpp capture/discovery_test.cpp capture/input_test.cpp
                        capture/mode_test.cpp capture/quirks_test.cpp capture/recovery_test.cpp capture/tegra_test.cpp
                        capture/timing_test.cpp capture/way_chooser_test.cpp control/group_test.cpp
-                       control/worker_test.cpp frame/pool_test.cpp prepare/preparer_test.cpp)
+                       control/worker_test.cpp frame/pool_test.cpp prepare/decoders_test.cpp prepare/preparer_test.cpp)
 framecast_test(health_test LABEL unit LIBRARIES fc_fake_video
                SOURCES health/picture_check_test.cpp service/watchdog_test.cpp)
 framecast_test(budget_test LABEL unit LIBRARIES fc_jetson_model fc_test_clips SOURCES memory/budget_test.cpp)
@@ -29,10 +29,11 @@ endif()
 
 framecast_test(jetson_model_test LABEL jetson-model LIBRARIES fc_fake_video fc_jetson_model fc_test_clips
                SOURCES camera/capture_trial_test.cpp camera/lane_test.cpp camera/placement_test.cpp
-                       convert/band_pool_test.cpp gpu/failures_test.cpp gpu/model_test.cpp gpu/traffic_test.cpp
-                       memory/plans_test.cpp output/outputs_test.cpp)
+                       convert/band_pool_test.cpp gpu/failures_test.cpp gpu/model_test.cpp gpu/sharing_test.cpp
+                       gpu/traffic_test.cpp memory/plans_test.cpp output/outputs_test.cpp)
 framecast_test(doctor_model_test LABEL jetson-model LIBRARIES fc_doctor fc_fake_video fc_jetson_model
                SOURCES doctor/cameras_test.cpp doctor/model_test.cpp)
 
-framecast_test(daemon_gpu_test LABEL gpu LIBRARIES fc_fake_video fc_test_clips SOURCES gpu/gpu_test.cpp)
+framecast_test(daemon_gpu_test LABEL gpu LIBRARIES fc_fake_video fc_test_clips
+               SOURCES gpu/gpu_test.cpp prepare/gpu_jpeg_test.cpp)
 framecast_test(jetson_test LABEL jetson LIBRARIES fc_test_clips SOURCES gpu/board_test.cpp)

@@ -14,6 +14,7 @@ import pytest
 from support.machine import wait_for
 from support.package import framecast
 from support.programs import FRAMECAST
+from web.server import Web
 
 BARS = "cameras: {cam: {pattern: bars, size: 320x64}}"
 WATCH = [FRAMECAST, "status", "--watch", "--interval", 0.02]
@@ -143,6 +144,19 @@ def test_the_table_tells_every_finding_in_100_columns(machine, stand_in):
     ]:
         assert re.search(f"^{row}", text, re.MULTILINE), f"{row} is not in\n{text}"
     assert max(map(len, text.splitlines())) <= 100
+
+
+def test_a_long_wait_for_the_gpu_shows_in_the_table_and_the_metrics(machine, stand_in):
+    work = {"p50": 180, "p99": 200, "max": 250}
+    stand_in.reply = status_of(
+        quick=camera(gpu_work_us=work, gpu_wait_us={"p50": 40, "p99": 2000, "max": 2000}),
+        slow=camera(gpu_work_us=work, gpu_wait_us={"p50": 3200, "p99": 6400, "max": 7000}),
+    )
+    [remark] = [line for line in machine.run(FRAMECAST, "status").stdout.splitlines() if "GPU" in line]
+    assert remark.startswith("slow: frames wait 3.20/6.40 ms for the GPU, and use it for 0.18/0.20")
+    metrics = Web(machine).metrics()
+    assert metrics("camera_gpu_wait_seconds", camera="slow", quantile="0.5") == [0.0032]
+    assert metrics("camera_gpu_work_seconds", camera="slow", quantile="1") == [0.00025]
 
 
 def test_check_follows_a_real_daemon(machine, start_daemon):

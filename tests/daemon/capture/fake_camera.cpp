@@ -330,7 +330,7 @@ void FakeCamera::fill(const Shot& shot) {
   uint8_t* bytes = GuardedMemory::device_view(address);
   // Tegra's hardware ignores the low bits of the stride that its driver has granted.
   const size_t stride = state_.driver == "tegra-video" ? format.bytesperline / 64 * 64 : format.bytesperline;
-  for (size_t y = 0; y < format.height; ++y) {
+  for (size_t y = 0; y < format.height && shot.bytes.empty(); ++y) {
     for (size_t x = 0; x < format.width; ++x) {
       bytes[y * stride + 2 * x] = 128;
       bytes[y * stride + 2 * x + 1] = x < format.width / 2 ? shot.luma : 16;

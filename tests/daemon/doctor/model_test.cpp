@@ -1,6 +1,7 @@
 // doctor on the model of each board. The model fails a test for any breach of its rules and for any leak.
 #include <atomic>
 
+#include "daemon/doctor/measure.hpp"
 #include "tests/daemon/doctor/helpers.hpp"
 #include "tests/daemon/gpu/jetson_model.hpp"
 
@@ -167,6 +168,21 @@ TEST_F(DoctorOnModel, WrongPixelsAreAProblemAndNeverFastest) {
   const doctor::Report report = examine(opener_of(gpu));
   EXPECT_THAT(lines_of(report.findings.problems), AllOf(SizeIs(4), Each(HasSubstr("pixels differ"))));
   EXPECT_EQ(name_of(report.speeds.at(0).fastest()->route), "cpu");
+}
+
+class DoctorOnASharedGpu : public DoctorTest {};
+
+TEST_F(DoctorOnASharedGpu, NotesTheWaitAndItsRemedies) {
+  JetsonModel model(Board::kDiscrete);
+  doctor::Report report = examine([&](int) { return std::make_unique<SharedGpu>(model); });
+  EXPECT_THAT(lines_of(report.findings.notes),
+              Contains(ContainsRegex("^gpu_shared: each frame waits .*MPS.*backend: cpu")));
+
+  // One route that does not wait shows that the others had some other cause.
+  report.speeds.at(0).timings.at(0).gpu_wait_ms = 0.1;
+  doctor::Findings findings;
+  judge_gpu_waits(report.speeds, findings);
+  EXPECT_THAT(findings.notes, IsEmpty());
 }
 
 }  // namespace

@@ -11,6 +11,7 @@
 
 #include <memory>
 #include <string>
+#include <thread>
 #include <vector>
 
 #include "daemon/memory/plan.hpp"
@@ -48,6 +49,7 @@ class ForwardingGpu : public Gpu {
     inner_.copy(stream, from, to);
   }
   void launch(const Stream& stream, const Job& job) override { inner_.launch(stream, job); }
+  std::unique_ptr<JpegEngine> open_jpeg_engine() override { return inner_.open_jpeg_engine(); }
   Stopwatch create_stopwatch() override { return inner_.create_stopwatch(); }
   void start(const Stream& stream, const Stopwatch& stopwatch) override { inner_.start(stream, stopwatch); }
   void stop(const Stream& stream, const Stopwatch& stopwatch) override { inner_.stop(stream, stopwatch); }
@@ -57,6 +59,18 @@ class ForwardingGpu : public Gpu {
 
  private:
   Gpu& inner_;
+};
+
+// Every wait first sits out another process's turn.
+class SharedGpu final : public ForwardingGpu {
+ public:
+  static constexpr std::chrono::microseconds kTurn{3000};
+
+  using ForwardingGpu::ForwardingGpu;
+  void synchronize(const Stream& stream) override {
+    std::this_thread::sleep_for(kTurn);
+    ForwardingGpu::synchronize(stream);
+  }
 };
 
 // Opens `gpu`, which must outlive the daemon, whatever the index.

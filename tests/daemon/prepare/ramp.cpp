@@ -50,7 +50,7 @@ std::string encode_ramp(int across, int down, bool own_tables, Size size, bool r
   std::free(bytes);
   if (!own_tables) {
     const size_t tables = jpeg.find("\xFF\xC4");
-    jpeg.erase(tables, jpeg.find("\xFF\xDA") - tables);
+    jpeg.erase(tables, jpeg.find(restarts ? "\xFF\xDD" : "\xFF\xDA") - tables);
   }
   return jpeg;
 }
