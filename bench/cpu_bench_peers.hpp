@@ -72,7 +72,10 @@ inline void libyuv_convert(const Image& a, const Image& b) {
     if (b.format == F::kRgb) return rgb;
     return bgr;
   };
-  if (a.format == F::kBgra) {
+  if (b.format == F::kNv12) {
+    if (a.format == F::kI420) I420ToNV12(FC_PLANES3(a), FC_PLANES2(b), FC_SIZE(a));
+    if (a.format == F::kUyvy) UYVYToNV12(FC_PLANE(a, 0), FC_PLANES2(b), FC_SIZE(a));
+  } else if (a.format == F::kBgra) {
     by_output(ARGBToABGR, ARGBCopy, ARGBToRAW, ARGBToRGB24)(FC_PLANE(a, 0), FC_PLANE(b, 0), FC_SIZE(a));
   } else if (a.format == F::kNv12) {
     by_output(NV12ToABGR, NV12ToARGB, NV12ToRAW, NV12ToRGB24)(FC_PLANES2(a), FC_PLANE(b, 0), FC_SIZE(a));
@@ -218,15 +221,17 @@ inline void opencv_route(const Job& job) {
 #endif
 
 inline std::vector<Route> peer_routes(PixelFormat from, PixelFormat to, bool scaled) {
+  const Route one_call{"libyuv", [](const Job& job) { libyuv_convert(writable(job.input), job.output); }};
+  if (to == PixelFormat::kNv12) return {one_call};
+  // libyuv has no gray in full range, and no floats.
+  if (!scaled && info_of(to).model != ColourModel::kRgb) return {};
   std::vector<Route> routes;
   if (scaled) {
     routes = {libyuv_scaled(PixelFormat::kI420), libyuv_scaled(PixelFormat::kBgra)};
   } else {
     const bool packed = info_of(from).plane_count == 1;
     const bool direct = !packed || to == PixelFormat::kBgra;
-    if (direct) {
-      routes.push_back({"libyuv", [](const Job& job) { libyuv_convert(writable(job.input), job.output); }});
-    }
+    if (direct) routes.push_back(one_call);
     if (packed && to == PixelFormat::kRgba) routes.push_back({"libyuv_in_place", libyuv_swapping_in_place});
     for (const int rows : {1, 8}) {
       if (!direct) routes.push_back(libyuv_in_strips(PixelFormat::kBgra, rows));

@@ -12,6 +12,7 @@ endfunction()
 
 add_e2e_program(subscriber framecast::framecast PkgConfig::zmq ${CMAKE_DL_LIBS})
 add_e2e_program(cpu_floor)
+add_e2e_program(jpeg_clip PkgConfig::jpeg)
 
 if(YUV_LIBRARY)
   add_e2e_program(zeromq_peer PkgConfig::zmq ${YUV_LIBRARY})
@@ -24,6 +25,10 @@ endif()
 
 if(FRAMECAST_HAVE_CUDA)
   add_e2e_program(cuda_peer fc_kernels_cuda PkgConfig::zmq)
+  add_e2e_program(busy_gpu fc_kernels_cuda)
+  if(TARGET fc_fake_video)
+    add_e2e_program(driver_daemon fc_fake_video)
+  endif()
   if(NPP_INCLUDE_DIR AND NPP_LIBRARY)
     add_e2e_program(npp_peer CUDA::cudart_static PkgConfig::zmq ${NPP_LIBRARY})
     target_include_directories(e2e_npp_peer SYSTEM PRIVATE ${NPP_INCLUDE_DIR})

@@ -19,7 +19,7 @@ from clip import SMALLEST_SIDE, Clip, make_clip
 from machine import describe_gpu, describe_hardware, describe_versions, memory_bytes
 from measure import measure
 from report import compare, heading, table_line
-from rows import FailedError, Row, Settings, SkippedError, all_rows
+from rows import MOST_FPS, FailedError, Row, Settings, SkippedError, all_rows
 
 MANY_ON_A_CARD, MANY_ON_A_BOARD, MOST_CAMERAS = 96, 8, 128
 
@@ -49,7 +49,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--json", type=Path, metavar="FILE", help="write the results there too")
     add("--chart", type=Path, metavar="FILE", help="run nothing, and print this JSON file as an SVG chart")
     arguments = parser.parse_args()
-    for name, least, most in (("seconds", 0.1, 3600), ("fps", 1, 1000), ("many", 1, MOST_CAMERAS)):
+    for name, least, most in (("seconds", 0.1, 3600), ("fps", 1, MOST_FPS), ("many", 1, MOST_CAMERAS)):
         value = getattr(arguments, name)
         if value is not None and not least <= value <= most:
             parser.error(f"--{name} must be from {least} to {most}")

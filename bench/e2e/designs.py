@@ -35,6 +35,10 @@ class Commands:
             return self._measuring(*PEERS[self.row.design], role="producer")
         path = self.folder / "framecast.yaml"
         path.write_text(json.dumps(self._configuration(), indent=1))
+        if self.row.driver_way:
+            return self._measuring(
+                "e2e_driver_daemon", "CUDA, or no tests", config=path, way=self.row.driver_way
+            )
         return [str(self.settings.build / "bin/framecastd"), "-c", str(path), "--dir", str(self.folder)]
 
     def subscriber(self, index: int) -> list[str]:
@@ -43,33 +47,43 @@ class Commands:
             program, needs, role="subscriber", index=index, camera=index % self.row.cameras
         )
 
-    def _configuration(self) -> dict[str, object]:
+    def busy_process(self, index: int) -> list[str]:
+        return self._measuring("e2e_busy_gpu", "CUDA", index=index)
+
+    def jpeg_encoder(self) -> list[str]:
+        return self._measuring("e2e_jpeg_clip", None)
+
+    def _camera(self, index: int) -> dict[str, object]:
         row, settings = self.row, self.settings
+        colour = {"matrix": "bt601", "range": "full" if row.jpeg else "limited"}
+        if row.driver_way:
+            return {"device": f"/dev/video{index}", **colour}
         camera: dict[str, object] = {
             "file": str(self.clip.pictures),
-            "format": "uyvy",
+            "format": "mjpeg" if row.jpeg else "uyvy",
             "size": f"{settings.width}x{settings.height}",
             "fps": settings.fps,
-            "matrix": "bt601",
-            "range": "limited",
+            "phase": f"{index if row.staggered else 0}/{row.cameras}",
+            **colour,
         }
         if row.by_copy:
             camera["io"] = "mmap"
-        elif row.backend == "cuda":
+        elif row.backend == "cuda" and not row.jpeg:
             # As a driver does. Under a managed plan, a file would be copied.
             camera["io"] = "userptr"
         if row.one_thread:
             # A camera that has CPUs of its own takes no help from other threads.
             camera["cpus"] = sorted(os.sched_getaffinity(0))
+        return camera
+
+    def _configuration(self) -> dict[str, object]:
+        row, settings = self.row, self.settings
         memory = settings.memory if row.backend == "cuda" else "auto"
         return {
             "backend": row.backend,
             "memory": memory,
             "memory_limit": f"{(row.bytes_needed(settings) >> 20) * 2 + 64} MiB",
-            "cameras": {
-                f"cam{index}": {**camera, "phase": f"{index if row.staggered else 0}/{row.cameras}"}
-                for index in range(row.cameras)
-            },
+            "cameras": {f"cam{index}": self._camera(index) for index in range(row.cameras)},
         }
 
     def _measuring(self, program: str, needs: str | None, **more: object) -> list[str]:
@@ -89,6 +103,8 @@ class Commands:
             "staggered": row.staggered,
             "cuda": row.cuda,
             "spin": row.spin,
+            "wish": row.wish,
+            "ordered": row.speed > 1,
             "bgra": row.design == "npp",
             "threads": 1 if row.one_thread else len(os.sched_getaffinity(0)),
             **more,

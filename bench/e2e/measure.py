@@ -6,18 +6,19 @@ import json
 import socket
 import tempfile
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Dict
 
 from clip import Clip
 from designs import Commands
-from processes import START_SECONDS, Crew, Process, stop
-from rows import FailedError, Row, Settings
+from processes import START_SECONDS, Crew, Process, run_to_its_end, stop
+from rows import MOST_FPS, FailedError, Row, Settings, SkippedError
 from samples import check_pictures, read_samples, summarise, within
 
 # Between the window and anything that could disturb it, and for its last frames to arrive.
 QUIET_SECONDS = 0.25
+CAMERA_FACTS = ("decoder", "decoder_threads", "gpu_wait_us", "gpu_work_us")
 
 Json = Dict[str, Any]
 
@@ -81,11 +82,13 @@ def daemon_figures(row: Row, before: Json, after: Json, resident: int, shared: i
         raise FailedError(f"the daemon converted {converted} frames that nobody watched")
     # Of the rings that status counts, some may be only promised, or lie in the GPU's own memory.
     rings = after["memory"]["used"]
-    lent = after["cameras"]["cam0"]["io"] == "userptr"
-    direct = row.backend == "cpu" or (lent and after["memory_plan"].startswith("pinned"))
+    camera = after["cameras"]["cam0"]
+    if row.driver_way not in ("", camera.get("capture_way")):
+        raise SkippedError(f"it does not capture by the way {row.driver_way}: {camera['capture_reason']}")
     return {
         "memory_plan": after["memory_plan"],
-        "capture": "direct" if direct else "copy",
+        "capture": {0: "direct", 1: "copy"}.get(camera.get("capture_copies"), "-"),
+        **{key: camera[key] for key in CAMERA_FACTS if camera.get(key)},
         "camera_drops": dropped,
         "conversions_a_frame": round(converted / captured, 3),
         "ring_bytes": rings,
@@ -93,14 +96,26 @@ def daemon_figures(row: Row, before: Json, after: Json, resident: int, shared: i
     }
 
 
+def start_busy_processes(crew: Crew, commands: Commands) -> list[Process]:
+    indices = range(commands.row.busy)
+    busy = [crew.start(f"busy process {index}", commands.busy_process(index)) for index in indices]
+    crew.wait_for(lambda: all((crew.folder / f"busy{index}.ready").exists() for index in indices), "load")
+    return busy
+
+
 def measure(row: Row, settings: Settings, clip: Clip) -> Json:
     """Raises SkippedError, FailedError or OSError."""
+    settings = replace(settings, fps=min(settings.fps * row.speed, MOST_FPS))
     periods = max(1, round((settings.seconds or row.seconds) * settings.fps))
     ours = row.design == "framecast"
     # Not $TMPDIR, which can be too long for a socket's path.
     with tempfile.TemporaryDirectory(prefix="fc-bench-", dir="/tmp") as name, Crew(Path(name)) as crew:
         folder = crew.folder
+        if row.jpeg:
+            clip = Clip(folder / "clip.mjpeg", folder / "probes")
         commands = Commands(row, settings, clip, folder)
+        if row.jpeg:
+            run_to_its_end("the JPEG encoder", commands.jpeg_encoder(), folder / "encoder.log")
         producer = crew.start("framecastd" if ours else f"the {row.design} peer", commands.producer())
         if row.design == "gstreamer":
             crew.wait_for((folder / "cam0").exists, "socket")
@@ -113,12 +128,14 @@ def measure(row: Row, settings: Settings, clip: Clip) -> Json:
         if ours:
             crew.wait_for(lambda: is_capturing(folder), "capture")
 
+        busy = start_busy_processes(crew, commands)
+
         before = ask_status(folder) if ours else {}
-        window = watch(crew.processes, periods * 10**9 // settings.fps)
+        window = watch([producer, *subscribers], periods * 10**9 // settings.fps)
         crew.check_running()
         after = ask_status(folder) if ours else {}
         resident, shared = producer.resident(clip.pictures)
-        stop(subscribers)
+        stop(busy + subscribers)
         stop([producer])
         readers = [read_samples(path) for path in paths]
 

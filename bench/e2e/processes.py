@@ -88,6 +88,12 @@ class Crew:
             time.sleep(0.02)
 
 
+def run_to_its_end(name: str, command: list[str], log: Path) -> None:
+    process = Process(name, command, log)
+    if process.child.wait() != 0:
+        raise process.fault()
+
+
 def stop(processes: list[Process]) -> None:
     for process in processes:
         process.child.terminate()

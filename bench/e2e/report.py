@@ -15,6 +15,7 @@ COLUMNS: list[tuple[str, str, Callable[[Result], str]]] = [
     ("p99", "us", lambda r: f"{r['latency_us']['p99']:.0f}"),
     ("max", "us", lambda r: f"{r['latency_us']['max']:.0f}"),
     ("publish", "p50 us", lambda r: f"{r['publish_us']['p50']:.0f}"),
+    ("wait", "p50 us", lambda r: str(r["gpu_wait_us"]["p50"])),
     ("daemon", "CPU us", lambda r: f"{r['daemon_cpu_us']:.0f}"),
     ("total", "CPU us", lambda r: f"{r['total_cpu_us']:.0f}"),
     ("RSS", "MiB", lambda r: f"{r['resident_bytes'] / MIB:.0f}"),
@@ -36,6 +37,8 @@ RATIOS = [
     ("p50", "gpu-npp", "gpu-host"),
     ("p50", "gpu-npp", "gpu-copy"),
     ("p50", "gpu-host", "gpu-floor"),
+    ("p50", "gpu-registered", "gpu-host"),
+    ("p50", "gpu-registered", "gpu-lent"),
     ("conversions_a_frame", "gpu-subs-32", "gpu-subs-1"),
     *(
         (figure, peer, ours)

@@ -68,6 +68,13 @@ def test_a_peer_delivers_the_right_pictures(bench, peer):
     assert row["pictures_checked"] >= row["frames_received"]
 
 
+def test_the_mjpeg_rows_check_their_frames(bench):
+    small, raw, fast = bench("cpu-mjpeg-*")[0]["rows"]
+    for row, rate in ((small, 1), (raw, 1), (fast, 3)):
+        assert_sane(row, readers=rate)
+        assert row["decoder"] == "libjpeg" and row["pictures_checked"] >= row["frames_received"]
+
+
 def test_wrong_pictures_fail_their_row_and_the_next_still_runs(bench, machine):
     build = machine.folder / "build"
     (build / "bench-bin").mkdir(parents=True)

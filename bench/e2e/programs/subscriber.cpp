@@ -36,10 +36,22 @@ Verdict check_on_device(const Probes& probes, const framecast::Frame& frame) {
   });
 }
 
+Verdict check_jpeg(const framecast::Frame& frame) {
+  const std::string_view bytes(reinterpret_cast<const char*>(frame.data()), frame.size());
+  const bool is_whole = bytes.substr(0, 2) == "\xFF\xD8" && bytes.substr(bytes.size() - 2) == "\xFF\xD9";
+  return is_whole ? Verdict::kRight : Verdict::kWrong;
+}
+
 void follow_framecast(const Arguments& arguments, const Probes& probes, Recorder& recorder) {
   const bool cuda = arguments.flag("cuda");
-  const size_t bytes = arguments.output().bytes;
+  const std::string& wish = arguments.text("wish");
+  const Size size =
+      wish == "small" ? Size{arguments.size().width / 4, arguments.size().height / 4} : arguments.size();
+  const size_t bytes = make_layout(PixelFormat::kRgba, size).bytes;
   framecast::Options options{{"dir", arguments.text("dir")}, {"wait", "120"}};
+  if (wish == "small") options.set("size", to_string(size));
+  if (wish == "raw") options.set("format", "raw");
+  if (arguments.flag("ordered")) options.set("mode", "ordered");
   if (cuda) options.set("device", "cuda");
   if (arguments.flag("spin")) options.set("spin", "true");
   framecast::Subscriber subscriber("cam" + arguments.text("camera"), options);
@@ -50,7 +62,9 @@ void follow_framecast(const Arguments& arguments, const Probes& probes, Recorder
     const Stamp stamp{static_cast<int64_t>(frame->driver_sequence()), frame->timestamp_ns(),
                       frame->dequeued_ns(), frame->published_ns()};
     Verdict verdict = Verdict::kUnchecked;
-    if (frame->size() < bytes) {
+    if (wish == "raw") {
+      verdict = check_jpeg(*frame);
+    } else if (frame->size() < bytes) {
       verdict = Verdict::kWrong;
     } else if (!cuda) {
       verdict = probes.check(stamp.sequence, frame->data());

@@ -1,0 +1,96 @@
+// The jobs that are timed.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "bench/gpu/route.cuh"
+
+namespace bench {
+
+struct Case {
+  std::string name;
+  fc::ImageLayout from, to;
+  fc::Geometry geometry;
+  fc::Deinterlace deinterlace;
+};
+
+constexpr fc::Size kPal{720, 576}, kFullHd{1920, 1080};
+
+Case plain(PixelFormat from, PixelFormat to, fc::Size size = kFullHd, size_t stride = 0) {
+  const std::string name = to_string(size) + " " + name_of(from) + " to " + name_of(to);
+  return {stride == 0 ? name : name + ", stride " + std::to_string(stride), make_layout(from, size, stride),
+          make_layout(to, size), fc::whole_picture(size), fc::Deinterlace::kNone};
+}
+
+// From 1080p, to the middle of an output of `size`.
+Case reshaped(const char* how, PixelFormat from, PixelFormat to, fc::Size size, fc::Size target,
+              fc::Orientation orientation = {}) {
+  Case c = plain(from, to);
+  c.name += ", " + to_string(size) + how;
+  c.to = make_layout(to, size);
+  c.geometry.orientation = orientation;
+  c.geometry.target = {(size.width - target.width) / 2, (size.height - target.height) / 2, target.width,
+                       target.height};
+  return c;
+}
+
+Case interlaced(const char* how, fc::Deinterlace mode) {
+  Case c = plain(PixelFormat::kUyvy, PixelFormat::kRgba, kPal);
+  c.name += how;
+  c.deinterlace = mode;
+  return c;
+}
+
+std::vector<Case> size_cases() {
+  const auto uyvy = [](fc::Size size, size_t stride) {
+    return plain(PixelFormat::kUyvy, PixelFormat::kRgba, size, stride);
+  };
+  // 1366 is no multiple of 4, so it is read a pixel at a time.
+  return {uyvy(kPal, 0),        uyvy(kPal, 1472), uyvy({1280, 720}, 0),
+          uyvy({1366, 768}, 0), uyvy(kFullHd, 0), uyvy({3840, 2160}, 0)};
+}
+
+std::vector<Case> input_cases() {
+  std::vector<Case> cases;
+  for (const fc::FormatInfo& format : fc::kFormats) {
+    if (!format.input || format.model != fc::ColourModel::kYuv) continue;
+    cases.push_back(plain(format.format, PixelFormat::kRgba));
+  }
+  return cases;
+}
+
+std::vector<Case> output_cases(PixelFormat from) {
+  std::vector<Case> cases;
+  for (const fc::FormatInfo& format : fc::kFormats) {
+    if (format.output) cases.push_back(plain(from, format.format));
+  }
+  return cases;
+}
+
+std::vector<Case> reshaping_cases(PixelFormat from) {
+  const PixelFormat rgba = PixelFormat::kRgba, f16 = PixelFormat::kRgbPlanarF16;
+  const fc::Size odd{1801, 1001};
+  Case crop = reshaped(" crop", from, rgba, odd, odd);
+  crop.geometry.source = {33, 17, odd.width, odd.height};
+  return {reshaped(" letterbox", from, f16, {640, 640}, {640, 360}),
+          reshaped(" letterbox", from, f16, {416, 416}, {416, 234}),
+          reshaped("", from, PixelFormat::kRgbPlanarF32, {224, 224}, {224, 224}),
+          reshaped("", from, PixelFormat::kBgr, {1280, 720}, {1280, 720}),
+          reshaped("", from, PixelFormat::kNv12, {1280, 720}, {1280, 720}),
+          reshaped("", from, rgba, {1000, 562}, {1000, 562}),
+          reshaped("", from, rgba, {3840, 2160}, {3840, 2160}),
+          crop,
+          reshaped(" rotate 180", from, rgba, kFullHd, kFullHd, {true, true, false}),
+          reshaped(" rotate 90", from, rgba, {1080, 1920}, {1080, 1920}, {false, true, true}),
+          reshaped(" rotate 90", from, PixelFormat::kBgr, {360, 640}, {360, 640}, {false, true, true})};
+}
+
+// Those that only the tile kernel takes.
+std::vector<Case> tile_cases() {
+  return {plain(PixelFormat::kRgb, PixelFormat::kRgba),
+          reshaped("", PixelFormat::kUyvy, PixelFormat::kGray, {32, 18}, {32, 18}),
+          interlaced(", bob", fc::Deinterlace::kBob), interlaced(", adaptive", fc::Deinterlace::kAdaptive)};
+}
+
+}  // namespace bench
