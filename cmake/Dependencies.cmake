@@ -1,11 +1,11 @@
 find_package(Threads REQUIRED)
-find_package(PkgConfig REQUIRED)
 find_package(nlohmann_json 3.7 REQUIRED)
-pkg_check_modules(zmq REQUIRED IMPORTED_TARGET libzmq>=4.2.5)
 if(FRAMECAST_LIBRARY_ONLY)
   return()
 endif()
 
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(zmq REQUIRED IMPORTED_TARGET libzmq>=4.2.5)
 find_package(spdlog 1.5 REQUIRED)
 find_package(CLI11 2.1 REQUIRED)
 # Older ones loop until memory runs out on a file such as "[:".

@@ -235,12 +235,21 @@ bool same_but_for_controls(const CameraConfig& a, const CameraConfig& b) {
                                                    b.outputs.end(), same_output);
 }
 
-Config load_config(const std::string& path) {
+static Config load_within(const std::string& path, int64_t deadline_ns) {
   try {
-    return parse_config(config::read_config_file(path), path);
+    return parse_config(config::read_config_file(path, deadline_ns), path);
   } catch (const config::Fault& fault) {
     config::throw_in_file(path, fault);
   }
+}
+
+Config load_config(const std::string& path) { return load_within(path, kNever); }
+
+ConfigLoader loader_of(const std::string& path) {
+  const auto is_first = std::make_shared<bool>(true);
+  return [=] {
+    return load_within(path, std::exchange(*is_first, false) ? kNever : now_ns() + config::kPipePatience);
+  };
 }
 
 Config parse_config(const std::string& text, const std::string& path) {

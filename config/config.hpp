@@ -98,6 +98,9 @@ using ConfigLoader = std::function<Config()>;
 // Reads and checks a file. Opens no device. Throws ConfigError.
 Config load_config(const std::string& path);
 
+// Its first call is load_config(). Later ones do not wait long for the writer of a pipe.
+ConfigLoader loader_of(const std::string& path);
+
 // The same for text in memory. `path` names it in messages, and relative paths start at its folder.
 Config parse_config(const std::string& text, const std::string& path);
 

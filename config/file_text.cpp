@@ -71,21 +71,23 @@ void check_line(std::string_view line, int number) {
 
 }  // namespace
 
-std::string read_config_file(const std::string& path) {
+std::string read_config_file(const std::string& path, int64_t deadline_ns) {
   struct stat status {};
   if (::stat(path.c_str(), &status) != 0) throw_unreadable(errno);
   if (S_ISDIR(status.st_mode)) throw Fault({}, "is a folder; name the YAML file in it");
   if (S_ISCHR(status.st_mode) || S_ISBLK(status.st_mode)) {
     throw Fault({}, "is a device; name a YAML file that lists the cameras");
   }
-  const UniqueFd file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  const UniqueFd file(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
   if (!file) throw_unreadable(errno);
   std::string bytes;
   while (bytes.size() <= kMaxConfigBytes) {
+    if (poll_until(file.get(), POLLIN, deadline_ns) == 0)
+      throw Fault({}, "is a pipe whose writer has not finished; put a file in its place");
     char block[16384];
     const ssize_t count = ::read(file.get(), block, sizeof block);
     if (count == 0) break;
-    if (count < 0 && errno != EINTR) throw_unreadable(errno);
+    if (count < 0 && errno != EINTR && errno != EAGAIN) throw_unreadable(errno);
     if (count > 0) bytes.append(block, count);
   }
   return bytes;

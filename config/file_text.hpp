@@ -3,10 +3,15 @@
 
 #include <string>
 
+#include "core/time.hpp"
+
 namespace fc::config {
 
-// Stops reading once past the size limit, which clean_text() enforces.
-std::string read_config_file(const std::string& path);
+constexpr int64_t kPipePatience = kSecond;
+
+// Stops reading once past the size limit, which clean_text() enforces. The deadline is for the writer of a
+// pipe.
+std::string read_config_file(const std::string& path, int64_t deadline_ns = now_ns() + kPipePatience);
 
 // UTF-8 with no byte-order mark and \n for a line's end. Lines keep their numbers.
 std::string clean_text(const std::string& bytes);

@@ -1,5 +1,6 @@
 #include "core/posix.hpp"
 
+#include <fcntl.h>
 #include <sys/eventfd.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -54,6 +55,12 @@ bool Event::clear() const {
 }
 
 bool Event::wait_until(int64_t deadline_ns) const { return poll_until(fd(), POLLIN, deadline_ns) != 0; }
+
+void fill_standard_descriptors() {
+  for (const int standard : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (::fcntl(standard, F_GETFD) < 0) ::open("/dev/null", O_RDONLY);  // which takes the lowest free number
+  }
+}
 
 size_t round_up_to_page(size_t bytes) {
   const auto page = static_cast<size_t>(::sysconf(_SC_PAGESIZE));

@@ -76,6 +76,10 @@ class Event {
   UniqueFd fd_;
 };
 
+// Gives /dev/null the place of a closed standard input, output or error, which the next file to be opened
+// would otherwise take. Writing to it still fails.
+void fill_standard_descriptors();
+
 size_t round_up_to_page(size_t bytes);
 size_t size_of_file(int fd);
 

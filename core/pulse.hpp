@@ -1,6 +1,7 @@
 // Tells a thread that is stuck in a call from one that is only waiting.
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 
 #include "core/posix.hpp"
@@ -18,7 +19,13 @@ class Pulse {
     mine() = this;
     beat();
   }
-  bool stuck(int64_t now_ns) const { return now_ns - kPatience > due_ns_.load(std::memory_order_relaxed); }
+  // One thread asks this, several times a second. A longer silence of its own means that the whole process
+  // was stopped, and that time counts against no one.
+  bool stuck(int64_t now_ns) const {
+    constexpr int64_t kLongestSilence = 2 * kSecond;
+    if (now_ns - std::exchange(asked_ns_, now_ns) > kLongestSilence) resumed_ns_ = now_ns;
+    return now_ns - kPatience > std::max(resumed_ns_, due_ns_.load(std::memory_order_relaxed));
+  }
 
   // The thread is alive, and will say so again soon after `due_ns`.
   static void beat(int64_t due_ns = now_ns()) {
@@ -38,6 +45,7 @@ class Pulse {
   }
 
   std::atomic<int64_t> due_ns_{kNever};
+  mutable int64_t asked_ns_ = 0, resumed_ns_ = 0;
 };
 
 }  // namespace fc

@@ -2,7 +2,9 @@
 #include <unistd.h>
 
 #include <CLI/CLI.hpp>
+#include <csignal>
 
+#include "core/posix.hpp"
 #include "core/text.hpp"
 #include "daemon/commands/commands.hpp"
 #include "daemon/commands/devices.hpp"
@@ -20,6 +22,8 @@ int report(const std::exception& error, int status) {
 }
 
 int run_command(int argc, char** argv) {
+  // A daemon has yet to read its file, so a request to reload has nothing to add.
+  const auto usual_hang_up = std::signal(SIGHUP, SIG_IGN);
   std::string path = "/etc/framecast/framecast.yaml";
   std::string dir;
   CLI::App app("Captures cameras, converts each frame once, and lends it to subscribers.", "framecastd");
@@ -53,6 +57,7 @@ int run_command(int argc, char** argv) {
     return app.exit(error) == 0 ? 0 : kExitUsage;
   }
 
+  if (!app.get_subcommands().empty()) std::signal(SIGHUP, usual_hang_up);
   fc::open_log();
   if (devices->parsed()) return fc::run_devices(yaml);
   if (automatic) return fc::run_auto(dir);
@@ -60,8 +65,7 @@ int run_command(int argc, char** argv) {
   if (doctor->parsed() && !path_given && ::access(path.c_str(), F_OK) != 0 && errno == ENOENT) {
     return fc::run_doctor({}, {}, dir, json);
   }
-  if (!doctor->parsed() && !check->parsed())
-    return fc::run_daemon([&] { return fc::load_config(path); }, dir);
+  if (!doctor->parsed() && !check->parsed()) return fc::run_daemon(fc::loader_of(path), dir);
   const fc::Config config = fc::load_config(path);
   fc::set_log_level(config.log_level);
   return doctor->parsed() ? fc::run_doctor(config, path, dir, json) : fc::run_check(config, path);
@@ -70,6 +74,7 @@ int run_command(int argc, char** argv) {
 }  // namespace
 
 int main(int argc, char** argv) {
+  fc::fill_standard_descriptors();
   try {
     return run_command(argc, argv);
   } catch (const fc::ConfigError& error) {

@@ -5,14 +5,15 @@ target_link_libraries(fc_ring PUBLIC fc_core)
 add_library(fc_ipc STATIC
             client/attachment.cpp client/connection.cpp client/fork_guard.cpp client/frame.cpp
             client/gpu_waiters.cpp cuda/device.cpp cuda/driver.cpp client/group_matcher.cpp client/options.cpp
-            client/shared_context.cpp client/subscriber.cpp protocol.cpp socket_dir.cpp)
+            client/handle_socket.cpp client/subscriber.cpp protocol.cpp socket_dir.cpp)
+target_link_libraries(fc_ipc PUBLIC fc_ring nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 if(NOT FRAMECAST_LIBRARY_ONLY)
-  target_sources(fc_ipc PRIVATE
-                 server/control_server.cpp server/dir_lock.cpp server/headroom.cpp server/publisher.cpp)
+  add_library(fc_server STATIC
+              server/control_server.cpp server/dir_lock.cpp server/headroom.cpp server/publisher.cpp)
+  target_link_libraries(fc_server PUBLIC fc_ipc PkgConfig::zmq)
   add_library(fc_accept_guard OBJECT server/accept_guard.cpp)
-  target_link_libraries(fc_accept_guard PRIVATE fc_ipc)
+  target_link_libraries(fc_accept_guard PRIVATE fc_server)
 endif()
-target_link_libraries(fc_ipc PUBLIC fc_ring PkgConfig::zmq nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 
 add_library(framecast SHARED client/c_api.cpp client/group.cpp)
 add_library(framecast::framecast ALIAS framecast)

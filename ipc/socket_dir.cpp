@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <cstdio>
 #include <cstdlib>
 #include <filesystem>
 
@@ -57,6 +58,12 @@ sockaddr_un control_address(const std::string& dir) {
                       std::to_string(sizeof address.sun_path - 1) + " bytes; choose a shorter folder");
   }
   path.copy(address.sun_path, path.size());
+  return address;
+}
+
+sockaddr_un frames_address(const std::string& dir) {
+  sockaddr_un address = control_address(dir);  // whose name is the longer
+  std::snprintf(address.sun_path, sizeof address.sun_path, "%s/frames", dir.c_str());
   return address;
 }
 

@@ -22,8 +22,9 @@ bool is_private(const std::string& dir);
 // Where a client looks, in order.
 std::vector<std::string> client_dirs(const std::string& dir);
 
-// Throws Refusal if the path is too long for a socket.
+// These throw Refusal if the path is too long for a socket.
 sockaddr_un control_address(const std::string& dir);
+sockaddr_un frames_address(const std::string& dir);
 
 inline std::string frames_endpoint(const std::string& dir) { return "ipc://" + dir + "/frames"; }
 

@@ -29,6 +29,7 @@ daemon/commands: $shared $(echo daemon/{gpu,memory,frame,capture,prepare,convert
 daemon/main.cpp: $shared daemon/memory daemon/service daemon/commands
 "
 
+# shellcheck disable=SC2016 # the dollars are awk's
 find core kernels ipc config clients daemon -type f -regex '.*\.\(c\|h\|cpp\|hpp\|cu\|cuh\)' -print0 |
   RULES=$rules xargs -0 awk '
     function folder_of(path, parts) {

@@ -5,6 +5,7 @@
 
 #include "../web/web.hpp"
 #include "commands.hpp"
+#include "core/posix.hpp"
 #include "terminal.hpp"
 
 namespace fc::cli {
@@ -179,6 +180,7 @@ int run(int argc, char** argv) {
 }  // namespace fc::cli
 
 int main(int argc, char** argv) {
+  fc::fill_standard_descriptors();
   // A closed pipe and a file size limit then show as write errors, which name their cause.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);

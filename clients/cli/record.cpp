@@ -4,6 +4,7 @@
 #include <cstdio>
 
 #include "commands.hpp"
+#include "core/time.hpp"
 #include "output_file.hpp"
 #include "terminal.hpp"
 #include "y4m.hpp"
@@ -49,6 +50,21 @@ uint64_t dropped_between(const framecast_frame_info& last, const framecast_frame
   const int64_t empty =
       tick(next.timestamp_ns) - tick(last.timestamp_ns) - 1 - static_cast<int64_t>(next.skipped);
   return std::min<uint64_t>(missing, std::max<int64_t>(empty, 0));
+}
+
+// The time without frames between these two, if the camera was opened again in between. Otherwise 0.
+int64_t outage_ns(const framecast_frame_info& last, const framecast_frame_info& next) {
+  const int64_t period_ns = next.fps_numerator == 0 ? 0 : kSecond * next.fps_denominator / next.fps_numerator;
+  const int64_t hole_ns =
+      next.timestamp_ns - last.timestamp_ns - static_cast<int64_t>(next.skipped + 1) * period_ns;
+  const bool has_restarted = next.epoch != last.epoch || next.driver_sequence <= last.driver_sequence;
+  return has_restarted && hole_ns > period_ns / 2 ? hole_ns : 0;
+}
+
+std::string seconds_text(int64_t ns) {
+  char text[32];
+  std::snprintf(text, sizeof text, "%.2f s", static_cast<double>(ns) / kSecond);
+  return text;
 }
 
 // Both records, or neither.
@@ -110,7 +126,10 @@ class Recorder {
   }
 
   std::string summary() const {
-    return "recorded " + to_string(frames_) + " frames of " + shape_ + "; " + losses() + " by the camera";
+    const std::string outages = "; " + to_string(outages_) +
+                                (outages_ == 1 ? " outage of " : " outages of ") + seconds_text(away_ns_);
+    return "recorded " + to_string(frames_) + " frames of " + shape_ + "; " + losses() + " by the camera" +
+           (outages_ > 0 ? outages : "");
   }
 
  private:
@@ -149,14 +168,20 @@ class Recorder {
 
   void report_gap(const framecast::Frame& frame) {
     const std::string gap = "gap before frame " + to_string(frames_) + ": ";
-    if (frame.epoch() != last_.epoch) {
-      say(gap + "the stream restarted");
-      return;
+    const bool is_new_stream = frame.epoch() != last_.epoch;
+    if (is_new_stream) say(gap + "the stream restarted");
+    if (const int64_t away_ns = outage_ns(last_, frame.info()); away_ns > 0) {
+      say(gap + "the camera was away for " + seconds_text(away_ns));
+      ++outages_;
+      away_ns_ += away_ns;
     }
     if (frame.skipped() > 0) {
-      say(gap + to_string(frame.skipped()) + " skipped, because writing fell behind by more than --backlog");
+      const char* cause =
+          is_new_stream ? "at the restart" : "because writing fell behind by more than --backlog";
+      say(gap + to_string(frame.skipped()) + " skipped, " + cause);
       skipped_ += frame.skipped();
     }
+    if (is_new_stream) return;
     if (const uint64_t dropped = dropped_between(last_, frame.info()); dropped > 0) {
       say(gap + to_string(dropped) + " dropped by the camera");
       dropped_ += dropped;
@@ -178,7 +203,7 @@ class Recorder {
   Y4mClock clock_;
   std::string scratch_;
   framecast_frame_info last_{};
-  int64_t frames_ = 0;
+  int64_t frames_ = 0, outages_ = 0, away_ns_ = 0;
   uint64_t bytes_ = 0, skipped_ = 0, dropped_ = 0;
 };
 

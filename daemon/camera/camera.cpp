@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "daemon/camera/thread_policy.hpp"
+#include "ipc/refusal.hpp"
 
 namespace fc {
 namespace {
@@ -15,15 +16,19 @@ constexpr int64_t kLongestPause = 500 * kMillisecond;
 
 }  // namespace
 
-Camera::Camera(const Context& context, VideoSystem& video, const Event& wants_sweep, CameraConfig config)
+Camera::Camera(const Context& context, VideoSystem& video, const Event& wants_sweep, CameraConfig config,
+               std::optional<SourceMode> earlier_mode)
     : context_{plan_of_camera(context.plan, config), context.budget, context.publisher, context.poison},
       config_(std::move(config)),
+      earlier_mode_(std::move(earlier_mode)),
       health_(config_.name, context.publisher),
       opener_(config_, video, health_.drops()),
       input_reservation_(context.budget),
-      outputs_(context_, config_),
+      outputs_(context_, config_, forecast_),
       scheduler_(context_, outputs_, wants_sweep),
-      wanted_(!config_.on_demand) {}
+      wanted_(!config_.on_demand) {
+  promise_source();
+}
 
 Camera::~Camera() {
   request_stop();
@@ -32,7 +37,19 @@ Camera::~Camera() {
 
 void Camera::reserve() {
   outputs_.reserve();
-  if (const std::optional<InputTerms> input = expected_input(config_)) reserve_input(*input);
+  if (forecast_) reserve_input(forecast_->terms);
+}
+
+void Camera::promise_source() { source_promise_.set(config_.kind == SourceKind::kPattern ? 0 : 1); }
+
+size_t Camera::bytes_to_reserve() const {
+  const size_t bytes = camera_bytes(context_.plan, config_, forecast_);
+  return bytes - std::min(bytes, reserved_bytes());
+}
+
+std::optional<SourceMode> Camera::last_mode() const {
+  const std::optional<SourceMode> own = health_.mode();
+  return own ? own : earlier_mode_;
 }
 
 size_t Camera::reserved_bytes() const {
@@ -101,27 +118,32 @@ bool Camera::wait_until_stopped(int64_t deadline_ns) const {
   return !thread_.joinable() || stopped_.wait_until(deadline_ns);
 }
 
-OutputSet::Membership Camera::join(const OutputSpec& spec, Residence residence, ReaderTerms terms) {
-  OutputSet::Membership membership = outputs_.join(spec, residence, terms);
+// Those who have just left may still have the room.
+OutputSet::Membership Camera::apply(const OutputSpec& spec, Residence residence, ReaderTerms terms) {
   try {
-    scheduler_.tend(membership.output.get());
-  } catch (...) {
-    leave(std::move(membership));
-    throw;
+    return outputs_.apply(spec, residence, terms);
+  } catch (const OverBudget&) {
+    free_unused();
+  } catch (const Refusal&) {
+    free_unused();
   }
-  return membership;
+  return outputs_.apply(spec, residence, terms);
 }
 
-void Camera::leave(OutputSet::Membership membership) {
-  outputs_.leave(std::move(membership));
-  scheduler_.tend();
-  outputs_.free_departed();
+void Camera::admit(const OutputSet::Membership& membership, const std::atomic<bool>& has_gone) {
+  membership.output->admit(membership.member, has_gone);
+  if (!has_gone) scheduler_.tend(membership.output.get());
 }
 
 void Camera::sweep() {
+  free_unused();
   outputs_.sweep();
   scheduler_.tend();
-  outputs_.free_departed();
+}
+
+void Camera::free_unused() {
+  scheduler_.tend();
+  outputs_.free_unused();
 }
 
 std::string Camera::trouble_of(const Output& output) const {
@@ -139,12 +161,6 @@ void Camera::reserve_input(const InputTerms& input, std::optional<CaptureWay> wa
 void Camera::begin_thread() {
   ::pthread_setname_np(::pthread_self(), config_.name.substr(0, 15).c_str());
   for (const std::string& warning : schedule_this_thread(config_)) health_.warn(warning);
-  try {
-    reserve();
-  } catch (const std::exception&) {
-    // Since the reload, subscribers of other cameras have taken the room. Opening tries again, and reports
-    // it.
-  }
 }
 
 void Camera::run() {
@@ -195,6 +211,7 @@ void Camera::try_streaming() {
     go_down(CameraState::kOffline, "system_error", error.what());
   }
   input_reservation_.set_taken(false);
+  promise_source();
 }
 
 // Gives the input and the outputs their memory for this feed.
@@ -216,6 +233,7 @@ void Camera::provide(const Feed& feed, const InputTerms& input) {
 void Camera::stream() {
   const MemoryPlan& plan = context_.plan;
   const std::unique_ptr<Source> source = opener_.open();
+  source_promise_.set(0);
   Pulse::beat();
   const SourceMode& mode = source->mode();
   const Feed feed(config_, mode);

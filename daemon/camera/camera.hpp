@@ -19,8 +19,10 @@ class Camera {
   // not cycle it.
   static constexpr int64_t kLinger = 2 * kSecond;
 
-  // It sets `wants_sweep` when sweep() should not wait for its usual turn.
-  Camera(const Context& context, VideoSystem& video, const Event& wants_sweep, CameraConfig config);
+  // It sets `wants_sweep` when sweep() should not wait for its usual turn. `earlier_mode` is that of the same
+  // source before a reload.
+  Camera(const Context& context, VideoSystem& video, const Event& wants_sweep, CameraConfig config,
+         std::optional<SourceMode> earlier_mode = std::nullopt);
   Camera(const Camera&) = delete;
   Camera& operator=(const Camera&) = delete;
   ~Camera();
@@ -28,6 +30,9 @@ class Camera {
   // Reserves the memory that the configuration implies, but opens nothing. Throws OverBudget.
   void reserve();
   size_t reserved_bytes() const;
+  // What reserve() has yet to take.
+  size_t bytes_to_reserve() const;
+  std::optional<SourceMode> last_mode() const;
   void start();
   // Closes the source and opens it again, with every way to capture on trial once more.
   void restart();
@@ -42,11 +47,16 @@ class Camera {
   // Whether destroying it would not have to wait.
   bool has_ended() const { return stopped_.wait_until(0) && !scheduler_.busy(); }
 
-  // These three allocate and free, so they belong to the camera's queue on the worker. The first throws as
-  // OutputSet::join() does.
-  OutputSet::Membership join(const OutputSpec& spec, Residence residence, ReaderTerms terms);
-  void leave(OutputSet::Membership membership);
+  // These belong to the worker. The first two are quick, unless memory or descriptors are short, and must be
+  // called in the order of subscribers' coming and going. They throw as those of Output do.
+  OutputSet::Membership apply(const OutputSpec& spec, Residence residence, ReaderTerms terms);
+  void leave(OutputSet::Membership membership) { outputs_.leave(std::move(membership)); }
+  void admit(const OutputSet::Membership& membership, const std::atomic<bool>& has_gone);
   void sweep();
+
+  // The frames that subscribers had skipped by the time that they left.
+  uint64_t skipped_by_departed() const { return skipped_by_departed_; }
+  void count_departed(uint64_t skipped) { skipped_by_departed_ += skipped; }
 
   bool stuck() const { return pulse_.stuck(now_ns()); }
   void log_if_stuck();
@@ -61,12 +71,14 @@ class Camera {
   SourceOpener& opener() { return opener_; }
 
  private:
+  void free_unused();
   void begin_thread();
   void run();
   void try_streaming();
   void stream();
   std::optional<Captured> next_frame(Source& source, CaptureTrial& trial, FramePath& path);
   bool is_called_away();
+  void promise_source();
   void pause_outputs();
   void go_down(CameraState state, const char* code, const char* reason);
   void reserve_input(const InputTerms& input, std::optional<CaptureWay> way = std::nullopt);
@@ -74,10 +86,13 @@ class Camera {
 
   const Context context_;
   const CameraConfig config_;
+  const std::optional<SourceMode> earlier_mode_;
+  const std::optional<Forecast> forecast_ = forecast_of(config_, earlier_mode_);
   Health health_;
   SourceOpener opener_;
   WayChooser ways_;
   Reservation input_reservation_;
+  DescriptorPromise source_promise_;  // while the source is closed
   OutputSet outputs_;
   Scheduler scheduler_;
   Pulse pulse_;
@@ -86,6 +101,7 @@ class Camera {
   std::atomic<bool> wanted_, restarting_{false}, stopping_{false}, retired_{false};
   Event interrupt_, stopped_;
   int64_t last_watched_ns_ = INT64_MIN / 2;
+  uint64_t skipped_by_departed_ = 0;
   bool logged_as_stuck_ = false;
   std::thread thread_;
 };

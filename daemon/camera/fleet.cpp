@@ -1,6 +1,7 @@
 #include "daemon/camera/fleet.hpp"
 
 #include <algorithm>
+#include <tuple>
 
 #include "core/text.hpp"
 #include "daemon/memory/machine.hpp"
@@ -16,6 +17,20 @@ bool contains(const Cameras& cameras, const std::shared_ptr<Camera>& camera) {
   return std::find(cameras.begin(), cameras.end(), camera) != cameras.end();
 }
 
+// Whether the second will get the mode that the first had, unless the source itself changes.
+bool asks_for_same_mode(const CameraConfig& a, const CameraConfig& b) {
+  const auto keys = [](const CameraConfig& c) {
+    return std::tie(c.kind, c.location, c.node_index, c.size, c.format, c.stride, c.field, c.input,
+                    c.standard, c.edid);
+  };
+  return keys(a) == keys(b);
+}
+
+// A device may have two addresses. The camera that comes second is then `busy` for a moment.
+bool may_share_source(const CameraConfig& a, const CameraConfig& b) {
+  return is_device(a) && is_device(b) && (a.name == b.name || a.location == b.location);
+}
+
 ConfigError needs_restart(const std::string& key) {
   return ConfigError{key + ": cannot change while the daemon runs; restart it instead"};
 }
@@ -25,6 +40,7 @@ ConfigError needs_restart(const std::string& key) {
 Fleet::Fleet(const Context& context, VideoSystem& video, Config config)
     : context_(context), video_(video), config_(std::move(config)) {
   check_budget(config_, context_.plan, context_.budget);
+  check_descriptors(configured_descriptors(config_), "this configuration");
   for (const CameraConfig& camera : config_.cameras) {
     cameras_.push_back(make_camera(camera));
     cameras_.back()->reserve();
@@ -45,7 +61,15 @@ const std::shared_ptr<Camera>& Fleet::find(const std::string& name) const {
 }
 
 std::shared_ptr<Camera> Fleet::make_camera(const CameraConfig& config) const {
-  return std::make_shared<Camera>(context_, video_, wants_sweep_, config);
+  return std::make_shared<Camera>(context_, video_, wants_sweep_, config, earlier_mode_of(config));
+}
+
+std::optional<SourceMode> Fleet::earlier_mode_of(const CameraConfig& wanted) const {
+  for (const auto& camera : cameras_) {
+    if (!asks_for_same_mode(camera->config(), wanted)) continue;
+    if (std::optional<SourceMode> mode = camera->last_mode()) return mode;
+  }
+  return std::nullopt;
 }
 
 // Null if `wanted` needs a new camera.
@@ -63,23 +87,32 @@ void Fleet::check_reloadable(const Config& config, size_t limit) const {
   // As at a start, with what the rings have now counted as free.
   const size_t free = context_.budget.free_with_taken();
   check_budget(config, context_.plan, MemoryBudget(limit, [free] { return free; }));
+  check_descriptors_for(config);
 
   // The cameras that stay keep what their subscribers have added.
-  Config fresh;
-  size_t kept = 0;
+  size_t kept = 0, needed = 0;
   for (const CameraConfig& wanted : config.cameras) {
     if (const std::shared_ptr<Camera> camera = running_as(wanted)) {
-      kept += camera->reserved_bytes();
+      kept += camera->reserved_bytes() + camera->bytes_to_reserve();
     } else {
-      fresh.cameras.push_back(wanted);
+      needed += camera_bytes(context_.plan, wanted, forecast_of(wanted, earlier_mode_of(wanted)));
     }
   }
-  const size_t needed = configured_bytes(context_.plan, fresh);
   if (needed <= limit - std::min(limit, kept)) return;
   throw OverBudget("the new and changed cameras need " + format_bytes(needed) + ", but memory_limit is " +
                        format_bytes(limit) + ", of which the others and their subscribers have " +
                        format_bytes(kept) + "; raise memory_limit, or stop some subscribers",
                    false);
+}
+
+// New cameras are made while those that they replace still have theirs.
+void Fleet::check_descriptors_for(const Config& config) const {
+  long at_once = 0;
+  for (const CameraConfig& wanted : config.cameras) {
+    if (!running_as(wanted)) at_once += first_descriptors(wanted);
+  }
+  const long in_the_end = configured_descriptors(config) - configured_descriptors(config_);
+  check_descriptors(std::max(in_the_end, at_once - kReservedDescriptors / 2), "the change");
 }
 
 Fleet::Changes Fleet::reload(Config config) {
@@ -113,6 +146,7 @@ Fleet::Changes Fleet::reload(Config config) {
   context_.budget.set_limit(limit);
   cameras_ = std::move(next);
   config_ = std::move(config);
+  pledge_memory();
   return changes;
 }
 
@@ -123,16 +157,40 @@ void Fleet::tend() {
     for (const auto& camera : *cameras) camera->log_if_stuck();
   }
   follow_demand();
-  const bool free_to_start = departing_.empty() || now_ns() >= start_by_ns_;
   for (auto camera = waiting_.begin(); camera != waiting_.end();) {
-    // One that was retired before it started needs its thread too, to send its subscribers away.
-    if (free_to_start || contains(departing_, *camera)) {
+    if (is_free_to_start(**camera)) {
       (*camera)->start();
       camera = waiting_.erase(camera);
     } else {
       ++camera;
     }
   }
+  pledge_memory();
+}
+
+// Reserves its memory, if it can.
+bool Fleet::is_free_to_start(Camera& camera) const {
+  const auto is_it = [&](const auto& other) { return other.get() == &camera; };
+  // One that was retired before it started needs its thread too, to send its subscribers away.
+  if (std::any_of(departing_.begin(), departing_.end(), is_it)) return true;
+  const bool is_patient = !departing_.empty() && now_ns() < start_by_ns_;
+  const auto may_hold_source = [&](const auto& other) {
+    return may_share_source(other->config(), camera.config());
+  };
+  if (is_patient && std::any_of(departing_.begin(), departing_.end(), may_hold_source)) return false;
+  try {
+    camera.reserve();
+  } catch (const OverBudget&) {
+    return !is_patient;  // opening tries again, and reports it
+  }
+  return true;
+}
+
+// Or subscribers could take the room that a reload has counted on.
+void Fleet::pledge_memory() const {
+  size_t bytes = 0;
+  for (const auto& camera : waiting_) bytes += camera->bytes_to_reserve();
+  context_.budget.set_pledged(bytes);
 }
 
 void Fleet::follow_demand() {

@@ -45,14 +45,18 @@ class Fleet {
  private:
   std::shared_ptr<Camera> make_camera(const CameraConfig& config) const;
   std::shared_ptr<Camera> running_as(const CameraConfig& wanted) const;
+  std::optional<SourceMode> earlier_mode_of(const CameraConfig& wanted) const;
   void check_reloadable(const Config& config, size_t limit) const;
+  void check_descriptors_for(const Config& config) const;
+  bool is_free_to_start(Camera& camera) const;
+  void pledge_memory() const;
 
   const Context context_;
   VideoSystem& video_;
   const Event wants_sweep_;
   Config config_;
   Cameras cameras_;
-  // New cameras start once those that they replace have given back their devices and memory.
+  // A new camera waits for those that depart only if it needs their source or their memory.
   Cameras waiting_, departing_;
   int64_t start_by_ns_ = 0;
 };

@@ -2,6 +2,7 @@
 
 #include <spdlog/spdlog.h>
 
+#include "daemon/camera/checkpoints.hpp"
 #include "daemon/camera/thread_policy.hpp"
 
 namespace fc {
@@ -69,13 +70,24 @@ void Lane::produce() {
   if (stretch != last_stretch_) production_->forget();
   last_stretch_ = stretch;
   production_->load(picture_);
-  production_->publish(orders_, delivery_, 0);
+  publish(0);
   failing_ = false;
   if (feed_.passes == 1) return;
   const bool goes_on = wait_for_second_field();
   if (!goes_on) return;
   delivery_.stamp.dequeued_ns = now_ns();
-  production_->publish(orders_, delivery_, 1);
+  publish(1);
+}
+
+void Lane::publish(int pass) {
+  Order& order = orders_.front();
+  const std::optional<Rate> rate = feed_.rate_of(order.output->spec(), delivery_.stamp.fps);
+  const int64_t period_ns = rate ? rate->period_ns() : feed_.pass_period_ns();
+  LaneTurn turn(order, period_ns, /*is_hopeless=*/last_cost_ns_ > period_ns);
+  order.checkpoint = &turn;
+  production_->publish(orders_, delivery_, pass);
+  order.checkpoint = nullptr;
+  last_cost_ns_ = order.took_ns.value_or(last_cost_ns_);
 }
 
 // Returns false if the lane is told to stop first.

@@ -32,6 +32,7 @@ class Lane {
   void make_production();
   void run();
   void produce();
+  void publish(int pass);
   bool wait_for_second_field();
   void fail(const std::exception& error);
 
@@ -42,6 +43,7 @@ class Lane {
   std::optional<Production> production_;  // empty after a failure, until the next picture
   bool failing_ = false;
   uint64_t last_stretch_ = 0;
+  int64_t last_cost_ns_ = 0;
 
   // While it is busy, these belong to the lane's thread.
   std::vector<Order> orders_;  // just one

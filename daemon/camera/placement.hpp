@@ -16,9 +16,10 @@ struct Placement {
   bool may_return;  // from its lane, now
 };
 
-// Changes the `place` of those that should move. While the outputs on the camera's thread take more than a
-// quarter of the period, the dearest goes to a lane. Otherwise the cheapest on a lane returns, if they would
-// then take less than an eighth. The gap between the two keeps an output from going to and fro.
+// Changes the `place` of those that should move. The outputs are in the order of their age. One goes to a
+// lane if it does not fit in a quarter of the period after the older ones, so a newcomer displaces no one.
+// Otherwise the cheapest on a lane returns, if all would then take less than an eighth. The gap keeps an
+// output from going to and fro.
 void place(std::vector<Placement>& outputs, int64_t period_ns);
 
 }  // namespace fc

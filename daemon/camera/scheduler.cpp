@@ -27,6 +27,9 @@ Scheduler::Scheduler(const Context& context, const OutputSet& outputs, const Eve
 void Scheduler::choose(Interval interval, Due& due) {
   const std::lock_guard lock(mutex_);
   rebalance();
+  const auto is_active = [](const Track& track) { return track.active(); };
+  const bool is_shared = std::count_if(tracks_.begin(), tracks_.end(), is_active) > 1;
+  newcomers_limit_ = TimeLimit(feed_->pass_period_ns() / 2);
   bool has_newcomer = false;
   for (Track& track : tracks_) {
     Output& output = *track.output;
@@ -34,10 +37,11 @@ void Scheduler::choose(Interval interval, Due& due) {
       output.pause();
       continue;
     }
-    if (!feed_->needs(output.spec(), interval)) continue;
-    Order order{track.output, output.stretch(), /*timed=*/track.movable};
-    // Outputs of unknown cost start one to a frame, so that a crowd of them cannot overrun it.
+    // Outputs of unknown cost start one to a frame, so that a crowd of them cannot overrun it. They do not
+    // wait to be due, since those with `fps` would all be due together.
     const bool is_newcomer = track.place == Place::kCamera && track.movable && track.costs.empty();
+    if (!is_newcomer && !feed_->needs(output.spec(), interval)) continue;
+    Order order{track.output, output.stretch(), /*timed=*/track.movable, /*is_trial=*/is_newcomer};
     const bool has_lane = track.lane && !track.lane_is_stale;
     const bool lacks_lane = track.place == Place::kLane && !has_lane;
     if (lacks_lane || track.lane_is_busy() || (is_newcomer && has_newcomer)) {
@@ -45,6 +49,7 @@ void Scheduler::choose(Interval interval, Due& due) {
     } else if (track.place == Place::kLane) {
       due.on_lanes.push_back({track.lane, std::move(order)});
     } else {
+      if (is_newcomer && is_shared) order.checkpoint = &newcomers_limit_;
       due.own.push_back(std::move(order));
       has_newcomer = has_newcomer || is_newcomer;
     }

@@ -1,6 +1,7 @@
 // Decides which thread makes each output of a camera, and keeps the lanes for that.
 #pragma once
 
+#include "daemon/camera/checkpoints.hpp"
 #include "daemon/camera/lane.hpp"
 #include "daemon/camera/placement.hpp"
 #include "daemon/frame/pool.hpp"
@@ -106,6 +107,7 @@ class Scheduler {
   std::list<Track> tracks_;
   std::vector<Track*> movable_;  // scratch for rebalance()
   std::vector<Placement> placements_;
+  TimeLimit newcomers_limit_;  // belongs to the camera's thread
 };
 
 }  // namespace fc

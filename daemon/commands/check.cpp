@@ -8,6 +8,7 @@
 #include "daemon/commands/commands.hpp"
 #include "daemon/memory/machine.hpp"
 #include "daemon/memory/needs.hpp"
+#include "ipc/server/headroom.hpp"
 
 namespace fc {
 namespace {
@@ -27,7 +28,7 @@ std::vector<PlanShape> possible_plans(const Config& config) {
 }
 
 void print_camera(const CameraConfig& camera) {
-  const std::optional<InputShape> input = expected_shape(camera);
+  const std::optional<Forecast> input = forecast_of(camera);
   const bool is_path = camera.kind != SourceKind::kBusInfo && camera.kind != SourceKind::kPattern;
   const bool absent = is_path && ::access(camera.location.c_str(), F_OK) != 0 && errno == ENOENT;
   std::printf("  %s: %s%s", camera.name.c_str(), printable(camera.location).c_str(),
@@ -36,9 +37,9 @@ void print_camera(const CameraConfig& camera) {
     std::printf("; its size, and so its memory, is known only once it is open\n");
     return;
   }
-  std::printf(", %s\n", to_string(input->layout.size).c_str());
+  std::printf(", %s\n", to_string(input->shape.layout.size).c_str());
   for (const OutputConfig& output : camera.outputs) {
-    const ImageLayout layout = shape_output(output.spec, *input).layout;
+    const ImageLayout layout = shape_output(output.spec, input->shape).layout;
     std::printf("    %s/%s: %s %s, %s more for each hold of a subscriber\n", camera.name.c_str(),
                 output.name.c_str(), format_name(output.spec), to_string(layout.size).c_str(),
                 format_bytes(layout.bytes).c_str());
@@ -55,6 +56,10 @@ int run_check(const Config& config, const std::string& path) {
   // What is free now says little about the moment when the daemon starts.
   const MemoryBudget budget(memory_limit_of(config), [] { return SIZE_MAX; });
   check_budget(config, plans.front(), budget);
+  // The daemon's sockets, events and libzmq take the first, and CUDA's driver the rest.
+  const long daemons_descriptors = config.backend == BackendChoice::kCpu ? 24 : 88;
+  raise_descriptor_limit();
+  check_descriptors(daemons_descriptors + configured_descriptors(config), "this configuration");
 
   std::printf("%s is valid.\n", printable(path).c_str());
   for (const CameraConfig& camera : config.cameras) print_camera(camera);

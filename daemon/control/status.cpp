@@ -44,6 +44,14 @@ Json output_status(const Camera& camera, const Output& output, const std::string
           {"subscribers", std::move(subscribers)}};
 }
 
+uint64_t skipped_by_subscribers(const Camera& camera, const Subscriptions& subscriptions) {
+  uint64_t skipped = camera.skipped_by_departed();
+  for (const auto& entry : subscriptions) {
+    if (entry.second.camera.get() == &camera) skipped += entry.second.skipped();
+  }
+  return skipped;
+}
+
 }  // namespace
 
 Json make_status(const Context& context, const Cameras& cameras, const Subscriptions& subscriptions) {
@@ -57,6 +65,8 @@ Json make_status(const Context& context, const Cameras& cameras, const Subscript
     entry["backend"] = camera->plan().backend();
     entry["on_demand"] = camera->config().on_demand;
     entry["stuck"] = camera->stuck();
+    entry["outputs_dropped"] = camera->outputs().dropped();
+    entry["subscribers_skipped"] = skipped_by_subscribers(*camera, subscriptions);
     for (const std::string& warning : camera->opener().warnings()) entry["warnings"].push_back(warning);
     const std::shared_ptr<const OutputSet::List> outputs = camera->outputs().list();
     for (const auto& output : *outputs) {

@@ -15,7 +15,16 @@ struct Subscription {
   // Both are empty until the worker has made room.
   OutputSet::Membership membership;
   std::string output_name;
-  bool gone = false;  // it hung up before then
+  std::shared_ptr<std::atomic<bool>> has_gone =
+      std::make_shared<std::atomic<bool>>(false);  // it hung up before then
+  std::shared_ptr<ExpectedConnection> expected_connection;
+
+  // What it says that it has skipped, as far as that can be true.
+  uint64_t skipped() const {
+    return membership.member
+               ? std::min<uint64_t>(membership.member->page().skipped, membership.output->ring().head())
+               : 0;
+  }
 };
 using Subscriptions = std::map<uint64_t, Subscription>;  // by connection
 

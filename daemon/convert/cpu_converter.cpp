@@ -25,7 +25,16 @@ void CpuConverter::run(Batch& batch) {
   for (Target& target : batch.copies) copy_on_cpu(current_, target);
   for (Target& target : batch.conversions) {
     const Job job = make_job(target, current_, previous_, target.buffer->memory.data(), batch.shown_field);
-    charge_to(target, [&] { helpers_ ? helpers_->convert(job) : cpu::convert(job); });
+    charge_to(target, [&] { convert(job, target); });
+  }
+}
+
+void CpuConverter::convert(const Job& job, Target& target) {
+  if (helpers_ && is_plain(job)) return helpers_->convert(job);
+  try {
+    cpu::convert(job, cpu::best_isa(), target.checkpoint);
+  } catch (const Abandoned&) {
+    target.abandoned = true;
   }
 }
 

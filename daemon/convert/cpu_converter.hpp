@@ -15,6 +15,7 @@ class CpuConverter final : public Converter {
 
  private:
   void take(const Frame& frame) override;
+  void convert(const Job& job, Target& target);
 
   const ImageLayout layout_;
   const std::shared_ptr<BandPool> helpers_;

@@ -3,11 +3,15 @@
 
 #include "daemon/convert/private_ring.hpp"
 #include "ipc/ring/writer.hpp"
+#include "kernels/cpu/convert.hpp"
 
 namespace fc {
 
 // Where an output's slots are.
 enum class Residence { kHost, kCard };
+
+// A checkpoint throws this to give up one target.
+struct Abandoned {};
 
 // One result to make of a picture.
 struct Target {
@@ -18,6 +22,8 @@ struct Target {
   uint8_t* on_card = nullptr;                // room for it in a discrete GPU's own memory
   bool timed = false;                        // whether anyone wants to know `took_ns`
   int64_t took_ns = 0;                       // what it added to the time of the thread that made it
+  cpu::Checkpoint* checkpoint = nullptr;     // for a conversion on the CPU
+  bool abandoned = false;
 };
 
 // It holds the private ring and the room on the card, and makes frame buffers that the back end can write. So

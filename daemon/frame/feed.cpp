@@ -61,6 +61,11 @@ std::optional<Rate> Feed::rate_of(const OutputSpec& spec, std::optional<Rate> fp
   return thins_out(spec, full) ? spec.fps : full;
 }
 
+std::optional<Forecast> forecast_of(const CameraConfig& config, const std::optional<SourceMode>& last_mode) {
+  if (!last_mode) return forecast_of(config);
+  return Forecast{input_terms(config, Feed(config, *last_mode)), *last_mode};
+}
+
 bool operator==(const Feed& a, const Feed& b) {
   const SourceMode &x = a.mode, &y = b.mode;
   const bool same_shape = static_cast<const InputShape&>(x) == y;

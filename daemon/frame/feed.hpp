@@ -2,7 +2,7 @@
 #pragma once
 
 #include "daemon/frame/mode.hpp"
-#include "daemon/memory/capture_way.hpp"
+#include "daemon/memory/needs.hpp"
 #include "kernels/job.hpp"
 
 namespace fc {
@@ -41,6 +41,9 @@ struct Feed {
 inline InputTerms input_terms(const CameraConfig& config, const Feed& feed) {
   return {feed.mode.layout, config.io, feed.mode.needs_preparing(), feed.keeps_previous()};
 }
+
+// By the mode that the same source has had, if there is one, or else by the configuration alone.
+std::optional<Forecast> forecast_of(const CameraConfig& config, const std::optional<SourceMode>& last_mode);
 
 // Whether both give the same outputs from the same pictures.
 bool operator==(const Feed& a, const Feed& b);

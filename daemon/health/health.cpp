@@ -156,6 +156,11 @@ Json Health::state() const {
   return state_of(books_);
 }
 
+std::optional<SourceMode> Health::mode() const {
+  const std::lock_guard lock(mutex_);
+  return books_.mode;
+}
+
 Json Health::report() const {
   std::unique_lock lock(mutex_);
   Books books = books_;

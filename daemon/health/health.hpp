@@ -39,6 +39,8 @@ class Health {
   // state, reason_code and reason.
   Json state() const;
   Json report() const;
+  // That of the last opening.
+  std::optional<SourceMode> mode() const;
 
  private:
   struct Books {

@@ -8,7 +8,7 @@ namespace fc {
 
 size_t MemoryBudget::used() const {
   const std::lock_guard lock(mutex_);
-  return used_;
+  return used_ + leftover_;
 }
 
 void MemoryBudget::set_limit(size_t limit) {
@@ -23,22 +23,27 @@ size_t MemoryBudget::free_with_taken() const {
 
 void MemoryBudget::check(size_t bytes, const std::string& what, const std::string& remedy) const {
   const std::lock_guard lock(mutex_);
-  check_locked(bytes, what, remedy);
+  check_locked(bytes, what, remedy, Claimant::kResident);
 }
 
-void MemoryBudget::check_locked(size_t bytes, const std::string& what, const std::string& remedy) const {
-  if (bytes > limit_ - std::min(used_, limit())) {
-    const std::string in_use = used_ == 0 ? "" : ", of which " + format_bytes(used_) + " is in use";
+void MemoryBudget::check_locked(size_t bytes, const std::string& what, const std::string& remedy,
+                                Claimant claimant) const {
+  const size_t used = used_ + (claimant == Claimant::kNewcomer ? leftover_ + pledged_ : 0);
+  if (bytes > limit_ - std::min(used, limit())) {
+    const std::string in_use = used == 0 ? "" : ", of which " + format_bytes(used) + " is in use";
     throw OverBudget(what + " needs " + format_bytes(bytes) + ", but memory_limit is " +
                          format_bytes(limit_) + in_use + "; raise memory_limit, or lower " + remedy,
                      true);
   }
-  check_free(bytes, used_ - taken_, what, remedy);
+  check_free(bytes, used_ - taken_, what, remedy, claimant);
 }
 
 void MemoryBudget::check_free(size_t bytes, size_t promised, const std::string& what,
-                              const std::string& remedy) const {
-  const size_t available = free_bytes_();
+                              const std::string& remedy, Claimant claimant) const {
+  // Threads and the heap grow outside the budget, and must not have to take what has been promised.
+  constexpr size_t kKeptFromNewcomers = size_t{16} << 20;
+  size_t available = free_bytes_();
+  if (claimant == Claimant::kNewcomer) available -= std::min(available, kKeptFromNewcomers);
   if (bytes <= available - std::min(available, promised)) return;
   const std::string owed = promised == 0 ? "" : ", and other rings are promised " + format_bytes(promised);
   throw OverBudget(what + " needs " + format_bytes(bytes) + ", but the machine has only " +
@@ -47,13 +52,14 @@ void MemoryBudget::check_free(size_t bytes, size_t promised, const std::string& 
                    false);
 }
 
-void Reservation::resize(size_t bytes, const std::string& what, const std::string& remedy) {
+void Reservation::resize(size_t bytes, const std::string& what, const std::string& remedy,
+                         Claimant claimant) {
   const std::lock_guard lock(budget_.mutex_);
   if (bytes > bytes_) {
-    budget_.check_locked(bytes - bytes_, what, remedy);
+    budget_.check_locked(bytes - bytes_, what, remedy, claimant);
   } else if (bytes > taken_) {
     // Other promises do not count here, or cameras that no longer fit together would all keep waiting.
-    budget_.check_free(bytes - taken_, 0, what, remedy);
+    budget_.check_free(bytes - taken_, 0, what, remedy, claimant);
   }
   record(bytes, std::min(bytes, taken_));
 }

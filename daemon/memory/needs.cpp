@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/posix.hpp"
+#include "ipc/server/headroom.hpp"
 
 namespace fc {
 namespace {
@@ -36,19 +37,18 @@ size_t output_bytes(const PlanShape& plan, const ImageLayout& output, size_t slo
   return (slots + (plan.private_output ? kPrivateRingDepth : 0)) * round_up_to_page(output.bytes);
 }
 
-std::optional<InputTerms> expected_input(const CameraConfig& camera) {
+std::optional<Forecast> forecast_of(const CameraConfig& camera) {
   if (!camera.size) return std::nullopt;
   const bool is_jpeg = camera.format == PixelFormat::kMjpeg;
   // A guess of two bytes a pixel, where only the source knows.
   const PixelFormat format = camera.format && !is_jpeg ? *camera.format : PixelFormat::kUyvy;
-  const bool needs_weaving = !is_woven(camera.field.value_or(FieldLayout::kNone));
-  return InputTerms{make_layout(format, *camera.size, camera.stride), camera.io, is_jpeg || needs_weaving};
-}
-
-std::optional<InputShape> expected_shape(const CameraConfig& camera) {
-  const std::optional<InputTerms> input = expected_input(camera);
-  if (!input) return std::nullopt;
-  return InputShape{input->layout, camera.pixel_aspect.value_or(1)};
+  const FieldLayout fields = camera.field.value_or(FieldLayout::kNone);
+  const bool is_adaptive =
+      camera.deinterlace == DeinterlaceChoice::kAuto || camera.deinterlace == DeinterlaceChoice::kAdaptive;
+  const ImageLayout layout = make_layout(format, *camera.size, camera.stride);
+  const InputTerms terms{layout, camera.io, is_jpeg || !is_woven(fields),
+                         fields != FieldLayout::kNone && is_adaptive};
+  return Forecast{terms, {layout, camera.pixel_aspect.value_or(1)}};
 }
 
 std::vector<OutputSpec> distinct_outputs(const CameraConfig& camera) {
@@ -59,23 +59,57 @@ std::vector<OutputSpec> distinct_outputs(const CameraConfig& camera) {
   return specs;
 }
 
-size_t configured_bytes(const PlanShape& daemons, const Config& config) {
-  size_t bytes = 0;
-  for (const CameraConfig& camera : config.cameras) {
-    const std::optional<InputShape> input = expected_shape(camera);
-    if (!input) continue;
-    const PlanShape plan = camera.backend == BackendChoice::kCpu ? PlanShape() : daemons;
-    bytes += input_bytes(plan, expected_input(camera).value());
-    for (const OutputSpec& spec : distinct_outputs(camera)) {
-      bytes += output_bytes(plan, shape_output(spec, *input).layout, kSlotsUnwatched);
+size_t camera_bytes(const PlanShape& daemons, const CameraConfig& camera,
+                    const std::optional<Forecast>& forecast) {
+  if (!forecast) return 0;
+  const PlanShape plan = camera.backend == BackendChoice::kCpu ? PlanShape() : daemons;
+  size_t bytes = input_bytes(plan, forecast->terms);
+  for (const OutputSpec& spec : distinct_outputs(camera)) {
+    try {
+      bytes += output_bytes(plan, shape_output(spec, forecast->shape).layout, kSlotsUnwatched);
+    } catch (const ImpossibleOutput&) {
+      // It will be shut, and take nothing.
     }
   }
+  return bytes;
+}
+
+size_t configured_bytes(const PlanShape& daemons, const Config& config) {
+  size_t bytes = 0;
+  for (const CameraConfig& camera : config.cameras)
+    bytes += camera_bytes(daemons, camera, forecast_of(camera));
   return bytes;
 }
 
 void check_budget(const Config& config, const PlanShape& plan, const MemoryBudget& budget) {
   budget.check(configured_bytes(plan, config), "this configuration",
                "size, or the number of cameras and outputs");
+}
+
+// Its thread has two events, and each ring a header.
+long first_descriptors(const CameraConfig& camera) {
+  return 2 + static_cast<long>(distinct_outputs(camera).size());
+}
+
+long camera_descriptors(const CameraConfig& camera) {
+  const size_t for_slots = 2 * kSlotsUnwatched * distinct_outputs(camera).size();
+  const long for_source = camera.kind == SourceKind::kPattern ? 0 : 1;
+  return first_descriptors(camera) + static_cast<long>(for_slots) + for_source;
+}
+
+long configured_descriptors(const Config& config) {
+  long count = 0;
+  for (const CameraConfig& camera : config.cameras) count += camera_descriptors(camera);
+  return count;
+}
+
+void check_descriptors(long count, const std::string& what) {
+  if (count <= 0 || can_spare_descriptors(count)) return;
+  throw OverBudget(what + " needs " + std::to_string(count) + " descriptors, but the limit of " +
+                       std::to_string(descriptor_limit()) + " leaves " +
+                       std::to_string(std::max(descriptors_to_spare(), 0L)) +
+                       "; raise LimitNOFILE or ulimit -Hn, or lower the number of cameras and outputs",
+                   false);
 }
 
 }  // namespace fc

@@ -23,17 +23,34 @@ size_t lane_bytes(const PlanShape& plan, const ImageLayout& input, bool keeps_pr
 // An output's frame ring of `slots`, and its private ring if the plan has one.
 size_t output_bytes(const PlanShape& plan, const ImageLayout& output, size_t slots);
 
-// Empty if only the device knows its size.
-std::optional<InputTerms> expected_input(const CameraConfig& camera);
-std::optional<InputShape> expected_shape(const CameraConfig& camera);
+// What a camera's input is expected to be, before it is open.
+struct Forecast {
+  InputTerms terms;
+  InputShape shape;
+};
+
+// By the configuration alone. Empty if only the source knows its size.
+std::optional<Forecast> forecast_of(const CameraConfig& camera);
 
 // The configured outputs, each distinct one once.
 std::vector<OutputSpec> distinct_outputs(const CameraConfig& camera);
+
+// With no subscribers. `daemons` is the daemon's plan.
+size_t camera_bytes(const PlanShape& daemons, const CameraConfig& camera,
+                    const std::optional<Forecast>& forecast);
 
 // With no subscribers, and without the cameras whose size is unknown.
 size_t configured_bytes(const PlanShape& daemons, const Config& config);
 
 // Throws OverBudget unless those fit together.
 void check_budget(const Config& config, const PlanShape& plan, const MemoryBudget& budget);
+
+// The descriptors that a camera takes as it is made, and all that it takes or keeps back with no subscribers.
+long first_descriptors(const CameraConfig& camera);
+long camera_descriptors(const CameraConfig& camera);
+long configured_descriptors(const Config& config);
+
+// Throws OverBudget unless this process can spare `count`. `what` starts the message.
+void check_descriptors(long count, const std::string& what);
 
 }  // namespace fc

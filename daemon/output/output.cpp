@@ -5,18 +5,28 @@
 #include "ipc/refusal.hpp"
 
 namespace fc {
+namespace {
+
+uint64_t next_output_serial() {
+  static std::atomic<uint64_t> last{0};
+  return ++last;
+}
+
+}  // namespace
 
 std::string frame_topic(const std::string& camera, const std::string& output) {
   return "frame/" + camera + "/" + output + "/";
 }
 
 Output::Output(const Context& context, const std::string& camera, const std::vector<std::string>& names,
-               const OutputSpec& spec, Residence residence)
+               const OutputSpec& spec, Residence residence, std::atomic<uint64_t>& cameras_drops)
     : context_(context),
+      serial_(next_output_serial()),
       label_(camera + "/" + names.front()),
       names_(names),
       spec_(spec),
       residence_(residence),
+      cameras_drops_(cameras_drops),
       reservation_(context.budget) {
   for (const std::string& name : names) topics_.emplace_back(context.publisher, frame_topic(camera, name));
   promise_.set(descriptors_to_promise(ring_.slots_needed()));
@@ -38,84 +48,80 @@ void Output::set_report(Report report) {
   report_ = std::move(report);
 }
 
-void Output::reserve_slots(const ImageLayout& layout, size_t slots, const std::string& what) {
+size_t Output::slots_reserved(std::optional<ReaderTerms> another) const {
+  std::vector<ReaderTerms> newcomers;
+  for (const auto& applicant : applicants_) newcomers.push_back(applicant->terms);
+  if (another) newcomers.push_back(*another);
+  return ring_.slots_needed(newcomers);
+}
+
+void Output::reserve_slots(const ImageLayout& layout, size_t slots, const std::string& what,
+                           Claimant claimant) {
   reservation_.resize(Destination::bytes_for(context_.plan, residence_, layout, slots),
-                      what + " at " + to_string(layout.size), "size, or subscribers' hold and backlog");
+                      what + " at " + to_string(layout.size), "size, or subscribers' hold and backlog",
+                      claimant);
+}
+
+// The old one is freed after the writer's lock, since that is slow.
+void Output::replace_destination(std::shared_ptr<Destination> destination) {
+  const std::lock_guard lock(writer_mutex_);
+  destination_.swap(destination);
 }
 
 void Output::drop_buffers() {
   ready_ = false;
-  std::shared_ptr<Destination> dropped;  // outlives the lock, since freeing it is slow
-  {
-    const std::lock_guard lock(writer_mutex_);
-    dropped.swap(destination_);
-  }
+  replace_destination(nullptr);
   pause();
   ring_.shrink_to(0);
   ring_.sweep();
+  promise_.set(descriptors_to_promise(slots_reserved()));
   reservation_.set_taken(false);
 }
 
-void Output::reserve(const InputShape& input) {
+void Output::expect(const InputShape& input, bool is_real, Claimant claimant) {
   const OutputShape shape = shape_output(spec_, input);
+  const std::lock_guard lock(books_mutex_);
   if (!shape_ || shape_->layout != shape.layout) {
-    reserve_slots(shape.layout, ring_.slots_needed(), label_);
+    ready_ = false;
+    reserve_slots(shape.layout, slots_reserved(), label_, claimant);
     drop_buffers();
+  } else if (!(*shape_ == shape)) {
+    ready_ = false;
+    replace_destination(nullptr);
   }
   shape_ = shape;
+  is_outsized_ = requested() && !is_modest(shape, input);
   set_report({shape.layout.size, report().reason});
-}
-
-void Output::allocate(const InputShape& input) {
-  const bool same_shape = destination_ && destination_->shape() == shape_output(spec_, input);
-  if (!same_shape) ready_ = false;
-  reserve(input);
   // The memory may have been promised long ago.
-  reserve_slots(shape_->layout, ring_.slots_needed(), "starting " + label_);
-  if (!same_shape) {
-    // One large download would hold up those of every camera.
-    const bool may_stage = !requested() || is_modest(*shape_, input);
-    auto made = std::make_shared<Destination>(context_.plan, residence_, spec_, *shape_, label_, may_stage);
-    const std::lock_guard lock(writer_mutex_);
-    destination_.swap(made);
-  }
-  grow_to(ring_.slots_needed());
-  set_report({shape_->layout.size, {}});
-  ready_ = true;
+  if (is_real && !ready_) reserve_slots(shape.layout, slots_reserved(), "starting " + label_, claimant);
+  wants_buffers_ = is_real;
 }
 
 void Output::shut(const std::string& reason) {
+  const std::lock_guard lock(books_mutex_);
+  wants_buffers_ = false;
   drop_buffers();
   reservation_.shrink_to(0);
   shape_.reset();
   set_report({std::nullopt, reason});
 }
 
-void Output::grow_to(size_t slots) {
-  FrameBuffers buffers;
-  for (size_t have = ring_.usable_slots(); have < slots; ++have)
-    buffers.push_back(destination_->make_buffer(slots));
-  ring_.add_buffers(buffers);
-  promise_.set(descriptors_to_promise(slots));
-  reservation_.set_taken(true);
-}
-
-// Gives back what the present members do not need.
+// Gives back what the present subscribers do not need. The next sweep() frees it.
 void Output::trim() {
-  const size_t slots = ring_.slots_needed();
+  const size_t slots = slots_reserved();
   ring_.shrink_to(slots);
   promise_.set(descriptors_to_promise(slots));
   if (shape_)
     reservation_.shrink_to(Destination::bytes_for(context_.plan, residence_, shape_->layout, slots));
-  ring_.sweep();
 }
 
-std::shared_ptr<const RingMember> Output::join(ReaderTerms terms) {
-  const size_t slots = ring_.slots_needed(&terms);
-  terms.doorbell = terms.doorbell && ring_.has_room_for_doorbell();
-  // The lease page, the ZeroMQ connection and the doorbell are a descriptor each.
-  const long for_member = terms.doorbell ? 3 : 2;
-  const long for_slots = 2 * static_cast<long>(slots - ring_.slots_needed());
+std::shared_ptr<const RingMember> Output::apply(ReaderTerms terms) {
+  const std::lock_guard lock(books_mutex_);
+  const size_t slots = slots_reserved(terms);
+  terms.doorbell = terms.doorbell && ring_.doorbells() + applicants_.size() < kMaxDoorbells;
+  // The lease page and the doorbell are a descriptor each.
+  const long for_member = terms.doorbell ? 2 : 1;
+  const long for_slots = 2 * static_cast<long>(slots - slots_reserved());
   DescriptorPromise claim;
   const bool granted = claim.try_set(for_slots + for_member);
   if (!granted) {
@@ -127,20 +133,80 @@ std::shared_ptr<const RingMember> Output::join(ReaderTerms terms) {
   try {
     promise_.set(descriptors_to_promise(slots));
     claim.set(for_member);
-    if (shape_) reserve_slots(shape_->layout, slots, "this subscriber of " + label_);
-    auto member = std::make_shared<const RingMember>(terms);
-    if (ready_) grow_to(slots);
-    ring_.add_member(member);
-    return member;
+    if (shape_) reserve_slots(shape_->layout, slots, "this subscriber of " + label_, Claimant::kNewcomer);
+    return applicants_.emplace_back(std::make_shared<const RingMember>(terms));
   } catch (...) {
     trim();
     throw;
   }
 }
 
+void Output::forget_applicant(const RingMember& applicant) {
+  const auto same = [&](const auto& entry) { return entry.get() == &applicant; };
+  applicants_.erase(std::remove_if(applicants_.begin(), applicants_.end(), same), applicants_.end());
+}
+
 void Output::leave(const RingMember& member) {
+  const std::lock_guard lock(books_mutex_);
+  forget_applicant(member);
   ring_.remove_member(member);
   trim();
+}
+
+bool Output::has_subscribers() const {
+  const std::lock_guard lock(books_mutex_);
+  return !applicants_.empty() || ring_.has_members();
+}
+
+bool Output::lacks_buffers(const std::vector<ReaderTerms>& newcomers) const {
+  return wants_buffers_ && (!destination_ || ring_.usable_slots() < ring_.slots_needed(newcomers));
+}
+
+// These two let go of the lock meanwhile, so what they have made may no longer be of use.
+void Output::make_destination(std::unique_lock<std::mutex>& lock) {
+  const OutputShape shape = *shape_;
+  lock.unlock();
+  // One large download would hold up those of every camera.
+  auto made = std::make_shared<Destination>(context_.plan, residence_, spec_, shape, label_,
+                                            /*may_stage=*/!is_outsized_);
+  lock.lock();
+  if (wants_buffers_ && !destination_ && *shape_ == shape) replace_destination(std::move(made));
+}
+
+void Output::make_a_buffer(std::unique_lock<std::mutex>& lock) {
+  if (!destination_) return make_destination(lock);
+  const std::shared_ptr<const Destination> destination = destination_;
+  const size_t slots = slots_reserved();
+  lock.unlock();
+  const std::shared_ptr<FrameBuffer> buffer = destination->make_buffer(slots);
+  lock.lock();
+  if (destination == destination_ && ring_.usable_slots() < slots_reserved()) ring_.add_buffers({buffer});
+  promise_.set(descriptors_to_promise(slots_reserved()));
+}
+
+// The ring has what its members need.
+void Output::note_buffers() {
+  if (!wants_buffers_) return;
+  if (ring_.usable_slots() >= slots_reserved()) reservation_.set_taken(true);
+  set_report({shape_->layout.size, {}});
+  ready_ = true;
+}
+
+void Output::fill() {
+  std::unique_lock lock(books_mutex_);
+  while (lacks_buffers({})) make_a_buffer(lock);
+  note_buffers();
+}
+
+void Output::admit(const std::shared_ptr<const RingMember>& applicant, const std::atomic<bool>& has_gone) {
+  std::unique_lock lock(books_mutex_);
+  while (lacks_buffers({applicant->terms})) {
+    if (has_gone) return;
+    make_a_buffer(lock);
+  }
+  ring_.add_member(applicant);
+  forget_applicant(*applicant);
+  note_buffers();
 }
 
 bool Output::watched() const {
@@ -158,7 +224,7 @@ std::optional<Output::Loan> Output::begin(uint64_t stretch) {
 
 void Output::commit(const Loan& loan, framecast_frame_info info) {
   const std::lock_guard lock(writer_mutex_);
-  if (loan.stretch != stretch_) return;
+  if (loan.stretch != stretch_) return count_drop();
   info.published_ns = now_ns();
   ring_.commit(loan.slot, info);
   ring_.ring_doorbells();

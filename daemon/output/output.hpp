@@ -10,17 +10,20 @@
 
 namespace fc {
 
-// Any thread may call any method. Those that change its memory take one caller at a time, and so do begin()
-// and commit(), but none of them waits for a frame that is being written.
+// Any thread may call any method, but begin() and commit() take one caller at a time. None waits for a frame
+// that is being written, nor for the buffers that another thread is making.
 class Output {
  public:
   static constexpr char kRequestedMark = '~';
 
-  // Configured outputs with equal specs are one Output with several names.
+  // Configured outputs with equal specs are one Output with several names. Its drops count in `cameras_drops`
+  // too.
   Output(const Context& context, const std::string& camera, const std::vector<std::string>& names,
-         const OutputSpec& spec, Residence residence = Residence::kHost);
+         const OutputSpec& spec, Residence residence, std::atomic<uint64_t>& cameras_drops);
 
   const std::string& label() const { return label_; }
+  // An older output's is lower.
+  uint64_t serial() const { return serial_; }
   const OutputSpec& spec() const { return spec_; }
   Residence residence() const { return residence_; }
   const char* device_name() const { return residence_ == Residence::kCard ? "cuda" : "cpu"; }
@@ -38,19 +41,30 @@ class Output {
   size_t reserved_bytes() const { return reservation_.bytes(); }
   // Frames that fell due and were not made.
   uint64_t dropped() const { return dropped_; }
-  void count_drop() { ++dropped_; }
+  void count_drop() {
+    ++dropped_;
+    ++cameras_drops_;
+  }
 
-  // These change its memory, and are slow. They throw ImpossibleOutput, OverBudget, Refusal or a failure to
-  // allocate.
-  void reserve(const InputShape& input);
-  // Gives the ring buffers for this input. Frames of the old size stay as they are for those who hold them.
-  void allocate(const InputShape& input);
-  // Gives all its memory back, until the next allocate().
+  // These keep its books, and make no buffer. They throw ImpossibleOutput, OverBudget or Refusal.
+  // Reserves memory for this input. Frames of the old size stay as they are for those who hold them. Buffers
+  // are made only for an input that `is_real`: the source's word, and not only the configuration's.
+  void expect(const InputShape& input, bool is_real, Claimant claimant = Claimant::kResident);
+  // Gives all its memory back, until the next expect().
   void shut(const std::string& reason);
-  std::shared_ptr<const RingMember> join(ReaderTerms terms);
+  // Reserves a subscriber's place. It must then be admitted, or leave.
+  std::shared_ptr<const RingMember> apply(ReaderTerms terms);
   void leave(const RingMember& member);
+  bool has_subscribers() const;
+
+  // These are slow. The first two make the buffers that the ring lacks, and throw a failure to allocate.
+  void fill();
+  // It returns early, with the applicant still outside, once `has_gone` is set.
+  void admit(const std::shared_ptr<const RingMember>& applicant, const std::atomic<bool>& has_gone);
   void sweep() { ring_.sweep(); }
 
+  // Whether its frames are too large for its camera to wait while they are made or downloaded.
+  bool is_outsized() const { return is_outsized_; }
   // Whether the ring has buffers for the camera's present input.
   bool ready() const { return ready_; }
   // Another output has taken its place. Its ring is never written again, so its leases no longer matter.
@@ -75,25 +89,39 @@ class Output {
   void commit(const Loan& loan, framecast_frame_info info);
 
  private:
-  void reserve_slots(const ImageLayout& layout, size_t slots, const std::string& what);
+  // These need `books_mutex_`.
+  size_t slots_reserved(std::optional<ReaderTerms> another = std::nullopt) const;
+  void reserve_slots(const ImageLayout& layout, size_t slots, const std::string& what, Claimant claimant);
+  bool lacks_buffers(const std::vector<ReaderTerms>& newcomers) const;
+  void make_a_buffer(std::unique_lock<std::mutex>& lock);
+  void make_destination(std::unique_lock<std::mutex>& lock);
+  void note_buffers();
+  void replace_destination(std::shared_ptr<Destination> destination);
   void drop_buffers();
-  void grow_to(size_t slots);
   void trim();
-  void set_report(Report report);
+  void forget_applicant(const RingMember& applicant);
   long descriptors_to_promise(size_t slots) const;
 
+  void set_report(Report report);
+
   const Context context_;
+  const uint64_t serial_;
   const std::string label_;  // CAMERA/OUTPUT
   const std::vector<std::string> names_;
   const OutputSpec spec_;
   const Residence residence_;
   std::list<Topic> topics_;
+  RingWriter ring_;
+  std::atomic<bool> ready_{false}, superseded_{false}, is_outsized_{false};
+  std::atomic<uint64_t> dropped_{0};
+  std::atomic<uint64_t>& cameras_drops_;
+
+  mutable std::mutex books_mutex_;  // never held while a buffer is made
   Reservation reservation_;
   DescriptorPromise promise_;
-  RingWriter ring_;
   std::optional<OutputShape> shape_;
-  std::atomic<bool> ready_{false}, superseded_{false};
-  std::atomic<uint64_t> dropped_{0};
+  bool wants_buffers_ = false;
+  std::vector<std::shared_ptr<const RingMember>> applicants_;
 
   PriorityMutex writer_mutex_;  // guards changes to the next three
   std::shared_ptr<Destination> destination_;

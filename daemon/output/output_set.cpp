@@ -7,34 +7,32 @@
 #include "ipc/refusal.hpp"
 
 namespace fc {
-namespace {
 
-// In two steps: before gcc 10, an exception inside an aggregate's braces leaks the members already made.
-OutputSet::Membership admit(const std::shared_ptr<Output>& output, ReaderTerms terms) {
-  auto member = output->join(terms);
-  return {output, std::move(member)};
-}
-
-}  // namespace
-
-OutputSet::OutputSet(const Context& context, const CameraConfig& config)
-    : context_(context), camera_(config.name), input_(expected_shape(config)) {
+OutputSet::OutputSet(const Context& context, const CameraConfig& config,
+                     const std::optional<Forecast>& forecast)
+    : context_(context), camera_(config.name) {
+  if (forecast) input_ = forecast->shape;
   List outputs;
   for (const OutputSpec& spec : distinct_outputs(config)) {
     std::vector<std::string> names;
     for (const OutputConfig& output : config.outputs) {
       if (output.spec == spec) names.push_back(output.name);
     }
-    outputs.push_back(std::make_shared<Output>(context, camera_, names, spec));
+    outputs.push_back(make_output(names, spec, Residence::kHost));
   }
   replace_list(std::move(outputs));
+}
+
+std::shared_ptr<Output> OutputSet::make_output(const std::vector<std::string>& names, const OutputSpec& spec,
+                                               Residence residence) {
+  return std::make_shared<Output>(context_, camera_, names, spec, residence, dropped_);
 }
 
 void OutputSet::reserve() {
   const std::lock_guard lock(change_mutex_);
   const std::shared_ptr<const List> outputs = list();
   for (const auto& output : *outputs) {
-    if (!output->requested()) provide(*output);
+    if (!output->requested()) expect_or_shut(*output);
   }
 }
 
@@ -62,18 +60,14 @@ std::shared_ptr<Output> OutputSet::find(const OutputSpec& spec, Residence reside
   return found == outputs->end() ? nullptr : *found;
 }
 
-void OutputSet::provide(Output& output) const {
-  if (input_is_real_) {
-    output.allocate(*input_);
-  } else if (input_) {
-    output.reserve(*input_);
-  }
+void OutputSet::expect(Output& output, Claimant claimant) const {
+  if (input_) output.expect(*input_, input_is_real_, claimant);
 }
 
-void OutputSet::provide_or_shut(Output& output) const {
+void OutputSet::do_or_shut(Output& output, const std::function<void()>& step) const {
   std::string reason;
   try {
-    provide(output);
+    step();
     return;
   } catch (const ImpossibleOutput& error) {
     reason = error.key + std::string(": ") + error.what();
@@ -86,8 +80,17 @@ void OutputSet::provide_or_shut(Output& output) const {
   output.shut(reason);
 }
 
+void OutputSet::expect_or_shut(Output& output) const {
+  do_or_shut(output, [&] { expect(output); });
+}
+
+// A requested output with no member yet is being filled by whoever admits the first.
+void OutputSet::fill_or_shut(Output& output) const {
+  if (!output.requested() || output.ring().has_members()) do_or_shut(output, [&] { output.fill(); });
+}
+
 void OutputSet::allocate(const InputShape& input) {
-  const std::lock_guard lock(change_mutex_);
+  std::unique_lock lock(change_mutex_);
   const std::shared_ptr<const List> outputs = list();
   // The configured outputs come first in the list, and have first call on memory.
   for (const auto& output : *outputs) {
@@ -95,7 +98,11 @@ void OutputSet::allocate(const InputShape& input) {
   }
   input_ = input;
   input_is_real_ = true;
-  for (const auto& output : *outputs) provide_or_shut(*output);
+  for (const auto& output : *outputs) expect_or_shut(*output);
+  lock.unlock();
+  for (const auto& output : *outputs) {
+    if (!output->is_outsized()) fill_or_shut(*output);
+  }
 }
 
 void OutputSet::shed_subscribers() {
@@ -104,11 +111,10 @@ void OutputSet::shed_subscribers() {
   for (std::shared_ptr<Output>& output : outputs) {
     if (output->requested()) {
       output->shut({});
-    } else if (output->ring().has_members()) {
+    } else if (output->has_subscribers()) {
       // A ring cannot drop a member, who might go on taking leases. A new ring has none.
       superseded.push_back(output);
-      output =
-          std::make_shared<Output>(context_, camera_, output->names(), output->spec(), output->residence());
+      output = make_output(output->names(), output->spec(), output->residence());
     }
   }
   replace_list(std::move(outputs));
@@ -130,12 +136,14 @@ void OutputSet::close() {
   }
 }
 
-OutputSet::Membership OutputSet::join(const OutputSpec& spec, Residence residence, ReaderTerms terms) {
+// Each Membership is made in two steps: before gcc 10, an exception inside an aggregate's braces leaks the
+// members already made.
+OutputSet::Membership OutputSet::apply(const OutputSpec& spec, Residence residence, ReaderTerms terms) {
   const std::lock_guard lock(change_mutex_);
-  free_departed_locked();
   if (const std::shared_ptr<Output> output = find(spec, residence)) {
-    if (!output->report().reason.empty()) provide(*output);  // throws the cause, if it still stands
-    return admit(output, terms);
+    if (!output->report().reason.empty()) expect(*output);  // throws the cause, if it still stands
+    auto member = output->apply(terms);
+    return {output, std::move(member)};
   }
   List outputs = *list();
   size_t count = 0;
@@ -146,43 +154,52 @@ OutputSet::Membership OutputSet::join(const OutputSpec& spec, Residence residenc
                                              " outputs; ask for the same keys as one of them");
   }
   const std::vector<std::string> names{Output::kRequestedMark + std::to_string(++last_requested_)};
-  const auto output = std::make_shared<Output>(context_, camera_, names, spec, residence);
+  const auto output = make_output(names, spec, residence);
   if (closed_) output->supersede();
-  // Joined first, so that the budget is asked for all the slots at once.
-  Membership membership = admit(output, terms);
-  provide(*output);
+  // The member comes first, so that the budget is asked for all the slots at once.
+  auto member = output->apply(terms);
+  expect(*output, Claimant::kNewcomer);
   outputs.push_back(output);
   replace_list(std::move(outputs));
-  return membership;
+  return {output, std::move(member)};
 }
 
 void OutputSet::leave(Membership membership) {
+  Output& output = *membership.output;
+  // Its ring stays as it is, so that a subscriber who has been sent away can still read its backlog.
+  if (output.superseded()) return;
   const std::lock_guard lock(change_mutex_);
-  membership.output->leave(*membership.member);
-  if (!membership.output->requested() || membership.output->ring().has_members()) return;
+  output.leave(*membership.member);
+  if (!output.requested() || output.has_subscribers()) return;
   List outputs = *list();
   outputs.erase(std::find(outputs.begin(), outputs.end(), membership.output));
   replace_list(std::move(outputs));
+  output.pause();  // which ends a conversion that is under way
   departed_.push_back(std::move(membership.output));
 }
 
-void OutputSet::free_departed() {
-  const std::lock_guard lock(change_mutex_);
-  free_departed_locked();
-}
-
-void OutputSet::free_departed_locked() {
-  const auto unused = [](const std::shared_ptr<Output>& output) { return output.use_count() == 1; };
-  departed_.erase(std::remove_if(departed_.begin(), departed_.end(), unused), departed_.end());
-}
-
 void OutputSet::sweep() {
-  const std::lock_guard lock(change_mutex_);
+  std::unique_lock lock(change_mutex_);
   const std::shared_ptr<const List> outputs = list();
   for (const auto& output : *outputs) {
-    if (output->requested() && !output->report().reason.empty()) provide_or_shut(*output);
-    output->sweep();
+    if (output->requested() && !output->report().reason.empty()) expect_or_shut(*output);
   }
+  lock.unlock();
+  for (const auto& output : *outputs) {
+    if (output->requested() && !output->ready()) fill_or_shut(*output);
+  }
+}
+
+void OutputSet::free_unused() {
+  const std::lock_guard freeing(freeing_mutex_);
+  const std::shared_ptr<const List> outputs = list();
+  for (const auto& output : *outputs) output->sweep();
+  List unused;  // outlives the second lock, since freeing is slow
+  const std::lock_guard lock(change_mutex_);
+  const auto is_in_hand = [](const std::shared_ptr<Output>& output) { return output.use_count() > 1; };
+  const auto first_unused = std::partition(departed_.begin(), departed_.end(), is_in_hand);
+  unused.assign(first_unused, departed_.end());
+  departed_.erase(first_unused, departed_.end());
 }
 
 }  // namespace fc

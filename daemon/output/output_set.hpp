@@ -13,7 +13,7 @@ class OutputSet {
     std::shared_ptr<const RingMember> member;
   };
 
-  OutputSet(const Context& context, const CameraConfig& config);
+  OutputSet(const Context& context, const CameraConfig& config, const std::optional<Forecast>& forecast);
   // Reserves the memory that the configuration implies. Throws OverBudget.
   void reserve();
 
@@ -22,9 +22,11 @@ class OutputSet {
   // Null if there is none.
   std::shared_ptr<Output> find(const OutputSpec& spec, Residence residence) const;
   bool watched() const;
+  // The drops of all the outputs that it has ever had.
+  uint64_t dropped() const { return dropped_; }
 
   // For the camera's thread, before it streams. An output that does not suit this input is shut, and so is a
-  // requested one that does not fit. Throws if a configured one does not.
+  // requested one that does not fit. Throws if a configured one does not. Outsized ones are left to sweep().
   void allocate(const InputShape& input);
 
   // For the camera's thread, when its own needs do not fit: takes back all the memory that subscribers have
@@ -34,25 +36,31 @@ class OutputSet {
   // For the camera's thread, as it ends: gives all memory back, and supersedes every output, now and to come.
   void close();
 
-  // The rest are for the camera's queue on the worker. join() throws ImpossibleOutput, OverBudget, Refusal or
-  // a failure to allocate.
-  Membership join(const OutputSpec& spec, Residence residence, ReaderTerms terms);
+  // The rest are for the worker. These two are quick, and apply() throws as that of Output does.
+  Membership apply(const OutputSpec& spec, Residence residence, ReaderTerms terms);
   void leave(Membership membership);
-  // Frees the buffers that no one uses any more, and gives shut outputs another try.
+  // Gives shut outputs another try, and outsized ones their buffers.
   void sweep();
-  // Frees the outputs whose last subscriber has left, once no writer has them in hand.
-  void free_departed();
+  // Frees the buffers that no one uses any more, and the outputs whose last subscriber has left, once no
+  // writer has them in hand. It waits for another thread that is doing the same.
+  void free_unused();
 
  private:
-  void provide(Output& output) const;
-  void provide_or_shut(Output& output) const;
+  std::shared_ptr<Output> make_output(const std::vector<std::string>& names, const OutputSpec& spec,
+                                      Residence residence);
+  void expect(Output& output, Claimant claimant = Claimant::kResident) const;
+  void do_or_shut(Output& output, const std::function<void()>& step) const;
+  void expect_or_shut(Output& output) const;
+  void fill_or_shut(Output& output) const;
   void replace_list(List list);
-  void free_departed_locked();
 
   const Context context_;
   const std::string camera_;
+  std::atomic<uint64_t> dropped_{0};
 
-  std::mutex change_mutex_;  // held while buffers are made, so never taken on the frame path
+  std::mutex freeing_mutex_;
+
+  std::mutex change_mutex_;  // never held while a buffer is made, and never taken on the frame path
   std::optional<InputShape> input_;
   bool input_is_real_ = false;  // it is the source's word, and not only the configuration's
   bool closed_ = false;

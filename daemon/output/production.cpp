@@ -20,10 +20,11 @@ Production::Production(const Context& context, Feed feed, Converter::Terms terms
 Production::Outcome Production::publish(std::vector<Order>& orders, const Delivery& delivery, int pass) {
   Outcome outcome = Outcome::kNothingDue;
   for (Order& order : orders) {
-    if (!feed_.due(order.output->spec(), delivery.interval(), pass)) continue;
-    const bool begun = begin(order);
+    const bool is_due = feed_.due(order.output->spec(), delivery.interval(), pass);
+    if (!is_due && !(order.is_trial && pass == 0)) continue;
+    const bool begun = begin(order, is_due);
     if (!begun) continue;
-    outcome = Outcome::kPublished;
+    if (is_due) outcome = Outcome::kPublished;
     // A GPU takes them all in one wait. On the CPU, none has to wait for those after it.
     if (converter_->likes_batches()) continue;
     const bool sound = finish(delivery, pass);
@@ -41,14 +42,15 @@ std::vector<Target>& Production::list_for(const OutputSpec& spec) {
 }
 
 // Returns false if the output can have no frame of this picture.
-bool Production::begin(Order& order) {
+bool Production::begin(Order& order, bool is_due) {
   std::vector<Target>& list = list_for(order.output->spec());
   if (&list == &batch_.conversions && !converter_->primed()) return false;
   std::optional<Output::Loan> loan = order.output->begin(order.stretch);
   if (!loan) return false;
   Target& target = list.emplace_back(loan->destination->aim_at(*loan->slot.buffer));
   target.timed = order.timed;
-  drafts_.push_back({&order, std::move(*loan), &target});
+  target.checkpoint = order.checkpoint;
+  drafts_.push_back({&order, std::move(*loan), &target, is_due});
   return true;
 }
 
@@ -68,8 +70,14 @@ bool Production::finish(const Delivery& delivery, int pass) {
   Stamp stamp = delivery.stamp;
   stamp.timestamp_ns += pass * feed_.field_ns;
   for (const Draft& draft : drafts_) {
-    draft.order->output->commit(draft.loan, describe_frame(feed_, *draft.target, stamp, jpeg_length));
     if (draft.order->timed) draft.order->took_ns = draft.target->took_ns;
+    if (!draft.is_due) continue;
+    Output& output = *draft.order->output;
+    if (draft.target->abandoned) {
+      output.count_drop();
+    } else {
+      output.commit(draft.loan, describe_frame(feed_, *draft.target, stamp, jpeg_length));
+    }
   }
   clear();
   return true;

@@ -14,7 +14,9 @@ struct Order {
   std::shared_ptr<Output> output;
   uint64_t stretch = 0;            // the output's, when the picture came
   bool timed = false;              // whether to measure its frames
+  bool is_trial = false;           // it is measured even if it is not due
   std::optional<int64_t> took_ns;  // what the last of them took
+  cpu::Checkpoint* checkpoint = nullptr;
 };
 
 // One frame on its way to the outputs.
@@ -49,10 +51,11 @@ class Production {
     Order* order;
     Output::Loan loan;
     Target* target;  // in `batch_` or `jpegs_`
+    bool is_due;
   };
 
   std::vector<Target>& list_for(const OutputSpec& spec);
-  bool begin(Order& order);
+  bool begin(Order& order, bool is_due);
   bool finish(const Delivery& delivery, int pass);
   void clear();
 

@@ -1,1 +1,1 @@
-target_sources(fc_daemon PRIVATE log.cpp notifier.cpp service.cpp)
+target_sources(fc_daemon PRIVATE background_log.cpp log.cpp notifier.cpp service.cpp)

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "core/text.hpp"
 #include "daemon/memory/machine.hpp"
 #include "daemon/service/event_loop.hpp"
 #include "daemon/service/log.hpp"
@@ -15,10 +16,7 @@ namespace {
 
 constexpr int64_t kSettlingPeriod = 20 * kMillisecond;
 
-// Comes before the first thread.
 MemoryBudget plan_for_memory(const Config& config) {
-  // Each thread's first malloc would take 64 MiB of the cap.
-  if (address_space_limit()) ::mallopt(M_ARENA_MAX, 1);
   return {memory_limit_of(config), [] { return std::min(machine_memory().free, address_space_to_spare()); }};
 }
 
@@ -29,15 +27,16 @@ Reloading reloading_with(ConfigLoader load, const Config& first) {
 
 }  // namespace
 
-Service::Service(const Config& config, const DirLock& lock, MemoryPlan plan, VideoSystem& video,
-                 ConfigLoader load)
-    : plan_(std::move(plan)),
+Service::Service(const Config& config, DirLock& lock, MemoryPlan plan, VideoSystem& video, ConfigLoader load)
+    : lock_(lock),
+      plan_(std::move(plan)),
       budget_(plan_for_memory(config)),
       publisher_(lock.dir()),
       context_{plan_, budget_, publisher_, poison_},
       fleet_(context_, video, config),
       live_control_(fleet_, worker_, reloading_with(std::move(load), config), replier()),
-      requests_(context_, fleet_, worker_, live_control_, replier()),
+      admissions_(context_, worker_, replier()),
+      requests_(context_, fleet_, admissions_, live_control_),
       control_(lock.dir(), requests_) {
   fleet_.tend();
 }
@@ -65,8 +64,45 @@ void Service::sweep() {
       spdlog::error("a camera waits for a thread: {}; raise TasksMax, ulimit -u or ulimit -v", error.what());
     short_of_threads_ = true;
   }
-  for (const uint64_t peer : requests_.stranded()) control_.close(peer);
-  requests_.sweep_cameras();
+  for (const uint64_t peer : admissions_.end_stranded()) control_.dismiss(peer);
+  sweep_cameras();
+  admissions_.count_leftovers();
+  trim_heap();
+  mend_sockets();
+}
+
+// By itself glibc gives back only the top of each arena, and one block in a thread's cache is enough to pin
+// that. Resident memory would then creep up as each arena met its worst moment.
+void Service::trim_heap() {
+  constexpr int64_t kTrimPeriod = 10 * kSecond;
+  if (now_ns() - trimmed_ns_ < kTrimPeriod) return;
+  trimmed_ns_ = now_ns();
+  worker_.post(&trimmed_ns_, [] {
+    ::malloc_trim(0);
+    return Worker::Completion();
+  });
+}
+
+void Service::sweep_cameras() {
+  for (const std::shared_ptr<Camera>& camera : fleet_.cameras()) admissions_.sweep(camera);
+}
+
+// Subscribers that are attached need no socket. Without any, a new process has the better chance.
+void Service::mend_sockets() {
+  if (!unreachable_ && lock_.is_intact()) return;
+  try {
+    lock_.reclaim();
+    control_.listen(lock_.dir());
+    publisher_.listen(lock_.dir());
+    unreachable_ = false;
+    spdlog::warn("the sockets in {} were deleted, and have been made again", printable(lock_.dir()));
+  } catch (const std::exception& error) {
+    const std::string trouble =
+        std::string("the sockets were deleted, and cannot be made again: ") + error.what();
+    if (admissions_.subscriptions().empty()) throw std::runtime_error(trouble);
+    if (!unreachable_) spdlog::error("{}; only the present subscribers are served", trouble);
+    unreachable_ = true;
+  }
 }
 
 bool Service::run(int stop_fd, const Supervision& supervision) {
@@ -85,7 +121,7 @@ bool Service::run(int stop_fd, const Supervision& supervision) {
   loop.watch(control_.fd(), [this] { control_.serve(); });
   loop.watch(fleet_.wants_sweep().fd(), [this] {
     fleet_.wants_sweep().clear();
-    requests_.sweep_cameras();
+    sweep_cameras();
   });
   if (supervision.reload) {
     loop.watch(supervision.reload->fd(), [&] {

@@ -6,14 +6,10 @@
 
 #include <algorithm>
 
-#include "core/time.hpp"
 #include "ipc/client/gpu_waiters.hpp"
 
 namespace fc {
 namespace {
-
-// A frame that exists is worth this wait for its buffer, even when the caller only wanted to look.
-constexpr int64_t kBufferGrace = 250 * kMillisecond;
 
 const UniqueFd& descriptor(const Answer& answer, size_t index) {
   if (index >= answer.fds.size())
@@ -109,17 +105,23 @@ void Attachment::receive(int64_t deadline_ns) {
   }
 }
 
-bool Attachment::has_buffer(const RingReader::Lease& lease) const {
-  return lease.slot < buffers_.size() && buffers_[lease.slot].size != 0 &&
-         buffers_[lease.slot].id == lease.buffer_id;
+bool Attachment::has_buffer(uint32_t slot, uint64_t id) const {
+  return slot < buffers_.size() && buffers_[slot].size != 0 && buffers_[slot].id == id;
 }
 
-bool Attachment::fetch_buffer(const RingReader::Lease& lease) {
-  if (fetching_ || hung_up_) return false;
-  connection_->send({{"op", "buffer"}, {"id", lease.buffer_id}});
+void Attachment::ask_for_buffer(uint64_t id) {
+  if (fetching_ || hung_up_) return;
+  connection_->send({{"op", "buffer"}, {"id", id}});
   fetching_ = true;
-  receive(now_ns() + kBufferGrace);
-  return has_buffer(lease);
+}
+
+void Attachment::fetch_buffers(size_t slots, int64_t deadline_ns) {
+  for (uint32_t slot = 0; slot < slots && !fetching_ && !hung_up_; ++slot) {
+    const uint64_t id = reader_.buffer_id(slot);
+    if (id == 0 || has_buffer(slot, id)) continue;
+    ask_for_buffer(id);
+    receive(deadline_ns);
+  }
 }
 
 int Attachment::free_hold() const {
@@ -151,8 +153,8 @@ framecast_frame* Attachment::take() {
   if (!lease) return nullptr;
   framecast_frame& frame = frames_[hold];
   try {
-    const bool mapped = has_buffer(*lease) || fetch_buffer(*lease);
-    if (!mapped) {
+    if (!has_buffer(lease->slot, lease->buffer_id)) {
+      ask_for_buffer(lease->buffer_id);
       reader_.release(hold);
       return nullptr;
     }

@@ -32,10 +32,21 @@ class Attachment : public std::enable_shared_from_this<Attachment> {
   int hold_fd() const { return hold_freed_ ? hold_freed_->fd() : -1; }
   // Whether take() has something to do without more news from the daemon.
   bool has_frame() const { return !fetching_ && reader_.has_frame(); }
+  // Whether a frame waits for its buffer, which the daemon has been asked for.
+  bool is_fetching() const { return fetching_ && !hung_up_; }
+  // Whether the stream has paused or ended since it gave this frame.
+  bool has_paused_since(uint64_t sequence) const {
+    return hung_up_ || reader_.is_from_before_a_pause(sequence);
+  }
+  // As those of RingReader.
+  uint64_t unread() const { return reader_.unread(); }
+  void resume_after(uint64_t lost) { reader_.resume_after(lost); }
 
   // Takes in a buffer that was asked for, or notes the daemon's hang-up.
   void receive(int64_t deadline_ns);
-  // The next frame, or null. Needs a free hold.
+  // Waits for the buffers of the first `slots`, so that no frame has to wait for one later.
+  void fetch_buffers(size_t slots, int64_t deadline_ns);
+  // The next frame, or null. Needs a free hold, and never waits for the daemon.
   framecast_frame* take();
   // After the last take(). Frames that are still held keep their own buffers, but not the whole ring.
   void drop_buffers() {
@@ -58,8 +69,8 @@ class Attachment : public std::enable_shared_from_this<Attachment> {
   Buffer open_buffer(const Json& entry, const UniqueFd& fd) const;
   const CudaDevice::Memory& upload(int hold, const Buffer& from, size_t bytes);
   void drop_freed_buffers();
-  bool has_buffer(const RingReader::Lease& lease) const;
-  bool fetch_buffer(const RingReader::Lease& lease);
+  bool has_buffer(uint32_t slot, uint64_t id) const;
+  void ask_for_buffer(uint64_t id);
 
   const std::unique_ptr<Connection> connection_;
   const int hold_;

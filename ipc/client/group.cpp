@@ -66,6 +66,15 @@ GroupOptions parse_group_options(const framecast_option* options, size_t count) 
 
 }  // namespace fc
 
+namespace {
+
+// The most frames of one stream that can be waiting at any moment.
+int frames_in_reach(const fc::GroupOptions& options) {
+  return options.member.terms.backlog + fc::GroupMatcher::kDepth;
+}
+
+}  // namespace
+
 framecast_group::framecast_group(const std::vector<std::string>& streams, fc::GroupOptions options)
     : options_(std::move(options)),
       matcher_(streams.size(), options_.tolerance_ns, options_.deadline_ns),
@@ -101,11 +110,12 @@ void framecast_group::fill(size_t index) {
   Member& member = members_[index];
   framecast_frame* taken = nullptr;
   member.starved = false;
-  while (matcher_.has_room(index)) {
+  // Frames that are all too late could otherwise come as fast as they are skipped.
+  for (int left = frames_in_reach(options_); left > 0 && matcher_.has_room(index); --left) {
     const bool was_out = member.subscriber->out_of_holds();
     if (member.subscriber->next(0, &taken) != FRAMECAST_OK) {
       if (was_out && !member.subscriber->out_of_holds()) continue;
-      member.starved = was_out && member.waiting.empty();
+      member.starved = (was_out || member.subscriber->is_fetching()) && member.waiting.empty();
       return;
     }
     Lease frame(taken);
@@ -128,23 +138,80 @@ int64_t framecast_group::due_ns() const {
   return std::any_of(members_.begin(), members_.end(), starved) ? fc::kNever : matcher_.due_ns();
 }
 
+void framecast_group::Member::skip_chosen() {
+  if (chosen) skipped += chosen->info.skipped + 1;
+  chosen.reset();
+}
+
 // Replaces the chosen set with the next, if that is settled.
 bool framecast_group::choose_set() {
   // Read first, so that no frame which came before the deadline can be overlooked.
   const int64_t now = fc::now_ns();
   for (size_t i = 0; i < size(); ++i) fill(i);
   if (due_ns() > now) return false;
+  pop_set();
+  return true;
+}
+
+void framecast_group::pop_set() {
   const std::vector<bool> in_set = matcher_.pop();
   for (size_t i = 0; i < size(); ++i) {
     Member& member = members_[i];
-    if (member.chosen) member.skipped += member.chosen->info.skipped + 1;
-    member.chosen.reset();
+    member.skip_chosen();
     if (!in_set[i]) continue;
     member.chosen = std::move(member.waiting.front());
     member.waiting.erase(member.waiting.begin());
     member.chosen->info.skipped += std::exchange(member.skipped, 0);
   }
-  return true;
+}
+
+bool framecast_group::has_chosen() const {
+  return std::any_of(members_.begin(), members_.end(),
+                     [](const Member& member) { return member.chosen != nullptr; });
+}
+
+// It looks no further than the frames that were there when it began, since more may come faster than it
+// looks.
+bool framecast_group::choose_newest_set() {
+  const int64_t began_ns = fc::now_ns();
+  const auto has_newer_frame = [&](const Member& member) {
+    return member.chosen && member.chosen->info.published_ns >= began_ns;
+  };
+  // The count is for a process whose clock is not the daemon's.
+  size_t sets_left = size() * frames_in_reach(options_);
+  while (sets_left > 0 && std::none_of(members_.begin(), members_.end(), has_newer_frame) && choose_set())
+    --sets_left;
+  return has_chosen();
+}
+
+// Such a set has lain in the matcher while the caller was away, and the frames after it have been lost.
+bool framecast_group::chosen_set_is_stale() const {
+  const int64_t overdue_before_ns = fc::now_ns() - 2 * matcher_.patience_ns();
+  const auto is_recent = [&](const Member& member) {
+    return member.chosen && member.chosen->info.published_ns >= overdue_before_ns;
+  };
+  const auto has_gap = [](const Member& member) {
+    return !member.waiting.empty() && member.waiting.front()->info.skipped > 0;
+  };
+  return std::none_of(members_.begin(), members_.end(), is_recent) &&
+         std::any_of(members_.begin(), members_.end(), has_gap);
+}
+
+bool framecast_group::choose_latest(int64_t deadline_ns) {
+  const bool found = choose_newest_set();
+  if (found && chosen_set_is_stale()) {
+    for (Member& member : members_) member.skip_chosen();
+    owes_set_ = true;
+  }
+  // A caller who looks seldom and never waits would otherwise find only stale sets.
+  const bool is_last_chance = owes_set_ && !has_chosen() && fc::now_ns() >= deadline_ns;
+  if (is_last_chance && due_ns() != fc::kNever) pop_set();
+  for (Member& member : members_) {
+    if (member.chosen && member.chosen->lender->has_paused_since(member.chosen->info.sequence))
+      member.skip_chosen();
+  }
+  if (has_chosen() || is_last_chance) owes_set_ = false;
+  return has_chosen();
 }
 
 void framecast_group::hand_over(framecast_frame** frames) {
@@ -170,8 +237,7 @@ void framecast_group::watch() {
 framecast_result framecast_group::next(int64_t deadline_ns, framecast_frame** frames) {
   check_holds();
   while (!interrupt_.clear()) {
-    const bool found = choose_set();
-    while (found && !options_.ordered && choose_set()) continue;
+    const bool found = options_.ordered ? choose_set() : choose_latest(deadline_ns);
     watch();
     if (found) {
       hand_over(frames);

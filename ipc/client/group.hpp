@@ -55,13 +55,21 @@ struct framecast_group {
     std::vector<Loan> loans;
     uint64_t skipped = 0;  // frames that the caller has missed since its last one
     bool watched = true;
-    bool starved = false;  // its leases are all with the caller's queued GPU work
+    bool starved =
+        false;  // its leases are all with the caller's queued GPU work, or its frame lacks a buffer
+
+    void skip_chosen();
   };
 
   void check_holds();
   void fill(size_t index);
   int64_t due_ns() const;
   bool choose_set();
+  void pop_set();
+  bool has_chosen() const;
+  bool choose_newest_set();
+  bool chosen_set_is_stale() const;
+  bool choose_latest(int64_t deadline_ns);
   void hand_over(framecast_frame** frames);
   void watch();
 
@@ -72,4 +80,5 @@ struct framecast_group {
   fc::UniqueFd timer_;
   fc::PollSet poll_set_;
   std::vector<Member> members_;
+  bool owes_set_ = false;  // a stale one has been passed over, and none given since
 };

@@ -68,7 +68,11 @@ int64_t GroupMatcher::due_ns() const {
     if (!lane.waiting.empty() && lane.waiting[0].captured_ns <= end)
       since = std::min(since, lane.waiting[0].arrived_ns);
   }
-  return since + deadline_ns_.value_or(kDeadlinePeriods * shortest_period_ns());
+  return since + patience_ns();
+}
+
+int64_t GroupMatcher::patience_ns() const {
+  return deadline_ns_.value_or(kDeadlinePeriods * shortest_period_ns());
 }
 
 std::vector<bool> GroupMatcher::pop() {

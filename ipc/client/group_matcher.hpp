@@ -28,6 +28,8 @@ class GroupMatcher {
   bool add(size_t stream, const Times& frame);
   // When the next set is settled if no more frames come: 0 if it is already, kNever if there is none.
   int64_t due_ns() const;
+  // How long a set waits for a stream. Needs a frame to have been added.
+  int64_t patience_ns() const;
   // Ends the next set, and tells which streams' oldest frames are in it. Needs a frame.
   std::vector<bool> pop();
 

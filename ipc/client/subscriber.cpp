@@ -1,6 +1,5 @@
 #include "ipc/client/subscriber.hpp"
 
-#include <fcntl.h>
 #include <sys/timerfd.h>
 
 #include <cstdio>
@@ -15,6 +14,8 @@ namespace {
 
 constexpr int64_t kRetryDelay = 100 * fc::kMillisecond;
 constexpr int64_t kRetryDelayAfterRefusal = 500 * fc::kMillisecond;
+constexpr const char* kNoRoomForHandles =
+    "the daemon has no room for another ZeroMQ connection; raise its LimitNOFILE or ulimit -n";
 
 framecast_state make_state(const std::string& name, const std::string& reason_code,
                            const std::string& reason) {
@@ -23,15 +24,6 @@ framecast_state make_state(const std::string& name, const std::string& reason_co
   std::snprintf(state.reason_code, sizeof state.reason_code, "%s", reason_code.c_str());
   std::snprintf(state.reason, sizeof state.reason, "%s", reason.c_str());
   return state;
-}
-
-// libzmq aborts the process if it runs out of descriptors while it starts its threads.
-void check_descriptors_for_zmq(int any_fd) {
-  std::array<fc::UniqueFd, 8> trial;
-  for (fc::UniqueFd& fd : trial) {
-    fd =
-        fc::UniqueFd::checked(::fcntl(any_fd, F_DUPFD_CLOEXEC, 0), "this process has run out of descriptors");
-  }
 }
 
 const fc::CudaDevice* open_device() {
@@ -55,8 +47,10 @@ framecast_subscriber::framecast_subscriber(std::string stream, fc::SubscriberOpt
       const fc::Answer answer = connection->await();
       dir_ = connection->dir();
       attach(std::move(connection), answer);
+      finish_first_attach();
     } catch (const fc::Refusal& refusal) {
       if (refusal.code() != FRAMECAST_ERROR_NO_DAEMON || fc::now_ns() - start >= options_.wait_ns) throw;
+      if (attachment_) detach();
       std::this_thread::sleep_for(std::chrono::nanoseconds(kRetryDelay / 2));
     }
   }
@@ -90,25 +84,32 @@ std::unique_ptr<fc::Connection> framecast_subscriber::ask_to_attach(
 
 void framecast_subscriber::attach(std::unique_ptr<fc::Connection> connection, const fc::Answer& answer) {
   auto attachment = std::make_shared<fc::Attachment>(std::move(connection), answer, options_.terms, device_);
-  check_descriptors_for_zmq(fd());
-  fc::ZmqSocket handles(*context_, ZMQ_SUB);
-  handles.set(ZMQ_RCVHWM, 16);
-  handles.set_bytes(ZMQ_SUBSCRIBE, answer.body.at("topic").get<std::string>());
-  if (zmq_connect(handles.get(), fc::frames_endpoint(dir_).c_str()) != 0) fc::throw_errno("zmq_connect");
-  poll_set_.add(handles.fd());
+  auto handles = std::make_unique<fc::HandleSocket>(dir_, answer.body.at("topic").get<std::string>());
+  poll_set_.add(handles->fd());
   poll_set_.add(attachment->fd());
   if (device_) poll_set_.add(attachment->hold_fd());
   if (attachment->doorbell_fd() >= 0) poll_set_.add(attachment->doorbell_fd());
-  handles_fd_ = handles.fd();
   handles_ = std::move(handles);
   attachment_ = std::move(attachment);
-  set_ready(true);  // ZeroMQ signals nothing until it has once been read empty
+  retry_in(0);
+  set_ready(true);  // the ring may have a frame already
+}
+
+// Frames must start to come whether or not the caller is in next(). After an outage, next() takes these
+// steps.
+void framecast_subscriber::finish_first_attach() {
+  const int64_t deadline_ns = fc::now_ns() + fc::kPatienceSeconds * fc::kSecond;
+  attachment_->fetch_buffers(options_.terms.slots_alone(), deadline_ns);
+  while (attachment_ && !handles_->has_subscribed() &&
+         fc::poll_until(handles_->fd(), POLLIN, deadline_ns) != 0)
+    drain_handles();
+  if (!attachment_ && !refusal_.empty()) throw fc::Refusal(FRAMECAST_ERROR_LIMIT, refusal_);
 }
 
 void framecast_subscriber::detach() {
-  for (const int member : {std::exchange(handles_fd_, -1), attachment_->doorbell_fd()}) {
-    if (member >= 0) poll_set_.remove(member);
-  }
+  unread_ = attachment_->unread();
+  if (handles_) poll_set_.remove(handles_->fd());
+  poll_set_.remove(attachment_->doorbell_fd());
   poll_set_.remove(attachment_->fd());
   if (device_) poll_set_.remove(attachment_->hold_fd());
   handles_.reset();
@@ -126,7 +127,6 @@ void framecast_subscriber::retry_in(int64_t delay_ns) {
 
 // One step towards being attached again. Never waits.
 void framecast_subscriber::reconnect() {
-  std::string refusal;
   try {
     if (!attaching_) {
       attaching_ = ask_to_attach({dir_});
@@ -139,12 +139,19 @@ void framecast_subscriber::reconnect() {
     poll_set_.remove(attaching_->fd());
     fc::check_reply(answer->body);
     attach(std::move(attaching_), *answer);
+    attachment_->resume_after(unread_);
+    const std::lock_guard lock(refusal_mutex_);
+    refusal_.clear();
   } catch (const std::exception& error) {
     const auto* known = dynamic_cast<const fc::Refusal*>(&error);
-    if (!known || known->code() != FRAMECAST_ERROR_NO_DAEMON) refusal = error.what();
     attaching_.reset();
-    retry_in(refusal.empty() ? kRetryDelay : kRetryDelayAfterRefusal);
+    retry_after(known && known->code() == FRAMECAST_ERROR_NO_DAEMON ? "" : error.what());
   }
+}
+
+// `refusal` is empty if there was no daemon to refuse.
+void framecast_subscriber::retry_after(const std::string& refusal) {
+  retry_in(refusal.empty() ? kRetryDelay : kRetryDelayAfterRefusal);
   const std::lock_guard lock(refusal_mutex_);
   refusal_ = refusal;
 }
@@ -169,17 +176,27 @@ void framecast_subscriber::wait(pollfd* fds, size_t count, int64_t deadline_ns) 
   fc::spin_until(std::min(deadline_ns, spin_window_.until_ns()), [this] { return attachment_->has_frame(); });
 }
 
+// -1 unless it has to wake us. A handle that follows its doorbell would only do so a second time.
+int framecast_subscriber::handles_fd() const {
+  if (!handles_) return -1;
+  const bool has_doorbell = attachment_->doorbell_fd() >= 0;
+  return has_doorbell && handles_->has_subscribed() ? -1 : handles_->fd();
+}
+
+// It detaches if the daemon turns the connection down.
 void framecast_subscriber::drain_handles() {
-  bool any = false;
-  for (char ignored = 0;;) {
-    const bool received = zmq_recv(handles_->get(), &ignored, 0, ZMQ_DONTWAIT) >= 0;
-    if (!received && errno != EINTR) break;
-    any = any || received;
+  if (!handles_) return;
+  const bool was_watched = handles_fd() >= 0;
+  const bool is_open = handles_->drain();
+  if (!is_open && !handles_->has_subscribed()) {
+    attachment_->receive(0);
+    const bool daemon_has_gone = attachment_->hung_up();
+    detach();
+    retry_after(daemon_has_gone ? "" : kNoRoomForHandles);
+    return;
   }
-  // Until a handle shows that the subscription stands, ZeroMQ may need this thread to send it again. After
-  // that, one that follows its doorbell would only wake us a second time.
-  if (any && handles_fd_ >= 0 && attachment_->doorbell_fd() >= 0)
-    poll_set_.remove(std::exchange(handles_fd_, -1));
+  if (was_watched && (!is_open || handles_fd() < 0)) poll_set_.remove(handles_->fd());
+  if (!is_open) handles_.reset();
 }
 
 framecast_frame* framecast_subscriber::take() {
@@ -228,7 +245,7 @@ framecast_result framecast_subscriber::next(int64_t deadline_ns, framecast_frame
     pollfd fds[] = {{interrupt_.fd(), POLLIN, 0},
                     {control_fd(), POLLIN, 0},
                     {doorbell_fd, POLLIN, 0},
-                    {handles_fd_, POLLIN, 0},
+                    {handles_fd(), POLLIN, 0},
                     {hold_fd, POLLIN, 0}};
     const auto& [interruption, control, doorbell, handles, hold] = fds;
     wait(fds, std::size(fds), wait_until);
@@ -237,14 +254,12 @@ framecast_result framecast_subscriber::next(int64_t deadline_ns, framecast_frame
       if (interrupted) return FRAMECAST_INTERRUPTED;
     }
     if (control.revents != 0) serve_control();
-    if (attachment_) {
-      // Handles and the doorbell only wake us: `head` is the truth. Clearing them first means that a later
-      // frame wakes us again.
-      if (doorbell.revents != 0) attachment_->clear_doorbell();
-      if (handles_fd_ >= 0 || wait_until == 0) drain_handles();
-      *frame = take();
-      if (*frame) return FRAMECAST_OK;
-    }
+    // Handles and the doorbell only wake us: `head` is the truth. Clearing them first means that a later
+    // frame wakes us again.
+    if (attachment_ && doorbell.revents != 0) attachment_->clear_doorbell();
+    if (handles.revents != 0 || wait_until == 0) drain_handles();
+    *frame = attachment_ ? take() : nullptr;
+    if (*frame) return FRAMECAST_OK;
     if (fc::now_ns() >= deadline_ns) return FRAMECAST_TIMEOUT;
   }
 }

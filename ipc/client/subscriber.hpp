@@ -4,11 +4,10 @@
 #include <mutex>
 
 #include "ipc/client/attachment.hpp"
+#include "ipc/client/handle_socket.hpp"
 #include "ipc/client/options.hpp"
-#include "ipc/client/shared_context.hpp"
 #include "ipc/client/spin_window.hpp"
 #include "ipc/poll_set.hpp"
-#include "ipc/zmq_socket.hpp"
 
 struct framecast_subscriber {
  public:
@@ -19,6 +18,7 @@ struct framecast_subscriber {
   int fd() const { return poll_set_.fd(); }
   void interrupt() const { interrupt_.set(); }
   bool out_of_holds() const { return attachment_ && !attachment_->has_free_hold(); }
+  bool is_fetching() const { return attachment_ && attachment_->is_fetching(); }
 
   // FRAMECAST_OK, FRAMECAST_TIMEOUT or FRAMECAST_INTERRUPTED. Errors are thrown.
   framecast_result next(int64_t deadline_ns, framecast_frame** frame);
@@ -27,13 +27,16 @@ struct framecast_subscriber {
  private:
   std::unique_ptr<fc::Connection> ask_to_attach(const std::vector<std::string>& dirs) const;
   void attach(std::unique_ptr<fc::Connection> connection, const fc::Answer& answer);
+  void finish_first_attach();
   fc::Json request_for(const char* op) const;
   void detach();
   void reconnect();
+  void retry_after(const std::string& refusal);
   void retry_in(int64_t delay_ns);
   void wait(pollfd* fds, size_t count, int64_t deadline_ns);
   int control_fd() const;
   void serve_control();
+  int handles_fd() const;
   void drain_handles();
   framecast_frame* take();
   void set_ready(bool ready);
@@ -44,16 +47,15 @@ struct framecast_subscriber {
   const fc::CudaDevice* const device_;  // null unless device=cuda
   std::string dir_;                     // where the daemon was first found
   fc::Event interrupt_;
-  fc::Event ready_;  // set while frames remain, since ZeroMQ's descriptor shows only edges
+  fc::Event ready_;  // set while frames remain, whose wake-ups have been read
   bool is_ready_ = false;
   fc::UniqueFd retry_timer_;
   fc::PollSet poll_set_;
-  const std::shared_ptr<const fc::ZmqContext> context_ = fc::shared_zmq_context();
-  // Attached: the next two are set. Waiting for the reply to an attach: the third. Else the timer runs.
+  // Attached: the first is set. Waiting for the reply to an attach: the third. Else the timer runs.
   std::shared_ptr<fc::Attachment> attachment_;
-  std::optional<fc::ZmqSocket> handles_;
+  std::unique_ptr<fc::HandleSocket> handles_;  // null unless attached, and once the daemon has closed it
   std::unique_ptr<fc::Connection> attaching_;
-  int handles_fd_ = -1;         // -1 once the doorbell alone wakes us
+  uint64_t unread_ = 0;         // what the last attachment had left
   fc::SpinWindow spin_window_;  // stays empty without the option
   mutable std::mutex refusal_mutex_;
   std::string refusal_;  // why the daemon turned the last attach down

@@ -65,6 +65,9 @@ struct ReaderTerms {
   int hold = 3;
   int backlog = 1;  // always 1 unless ordered
   bool doorbell = false;
+
+  // A ring keeps at least its first this many buffers for as long as the subscriber stays.
+  size_t slots_alone() const { return 1 + backlog + hold; }
 };
 
 // Orders a store before a later load. The writer's "retire, then read leases" and the reader's "lease, then

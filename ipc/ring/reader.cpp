@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 #include "ipc/refusal.hpp"
 
@@ -51,6 +52,11 @@ uint64_t RingReader::wanted() const {
   return std::max({last_ + 1, gone_through_ + 1, head - std::min<uint64_t>(head, terms_.backlog) + 1});
 }
 
+uint64_t RingReader::unread() const {
+  const uint64_t head = header_.head.load(std::memory_order_acquire);
+  return lost_earlier_ + head - std::min(head, last_);
+}
+
 std::optional<RingReader::Lease> RingReader::lease(int word) {
   while (const uint64_t sequence = wanted()) {
     const uint32_t slot = header_.index[sequence % kIndexSize].load(std::memory_order_acquire);
@@ -69,7 +75,7 @@ std::optional<RingReader::Lease> RingReader::lease(int word) {
 
 framecast_frame_info RingReader::accept(const Lease& lease, size_t buffer_bytes) {
   framecast_frame_info info = common_fields_of(header_.slots[lease.slot].info);
-  info.skipped = lease.sequence - last_ - 1;
+  info.skipped = lease.sequence - last_ - 1 + std::exchange(lost_earlier_, 0);
   last_ = lease.sequence;
   skipped_ += info.skipped;
   page_.last_sequence.store(lease.sequence, std::memory_order_relaxed);

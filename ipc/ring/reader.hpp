@@ -19,6 +19,13 @@ class RingReader {
   RingReader(const RingHeader& header, LeasePage& page, ReaderTerms terms);
 
   bool has_frame() const { return wanted() != 0; }
+  bool is_from_before_a_pause(uint64_t sequence) const {
+    return sequence < header_.fresh.load(std::memory_order_acquire);
+  }
+  // What the next frame would report as skipped, if it were published now and none of the others taken.
+  uint64_t unread() const;
+  // For a subscriber that returns. Its first frame reports `lost` as skipped, and all that this ring has had.
+  void resume_after(uint64_t lost) { lost_earlier_ = lost + last_; }
 
   // Leases the next frame in lease word `word`, which must be free.
   std::optional<Lease> lease(int word);
@@ -40,6 +47,7 @@ class RingReader {
   uint64_t last_ = 0;          // the last sequence returned or counted as skipped
   uint64_t gone_through_ = 0;  // the last sequence found retired
   uint64_t skipped_ = 0;
+  uint64_t lost_earlier_ = 0;  // and not yet reported
 };
 
 }  // namespace fc

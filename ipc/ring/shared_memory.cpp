@@ -35,7 +35,10 @@ SharedMemory::SharedMemory(const char* name, size_t bytes, Peers peers, Pages pa
     result = commit ? ::fallocate(fd.get(), 0, 0, length) : ::ftruncate(fd.get(), length);
   } while (result != 0 && errno == EINTR);
   const int error = errno;
-  if (result != 0) throw_errno("cannot allocate " + format_bytes(bytes) + " of shared memory", error);
+  if (result != 0) {
+    const char* limit = error == EFBIG ? " under LimitFSIZE or ulimit -f" : "";
+    throw_errno("cannot allocate " + format_bytes(bytes) + " of shared memory" + limit, error);
+  }
   if (::fcntl(fd.get(), F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW) != 0)
     throw_errno("cannot seal shared memory");
   mapping_ = Mapping(bytes, PROT_READ | PROT_WRITE, MAP_SHARED | (commit ? MAP_POPULATE : 0), fd.get());

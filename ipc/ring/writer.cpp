@@ -137,11 +137,16 @@ void RingWriter::pause() {
   paused_ = true;
 }
 
-size_t RingWriter::slots_needed(const ReaderTerms* newcomer) const {
+size_t RingWriter::slots_needed(const std::vector<ReaderTerms>& newcomers) const {
   const std::lock_guard lock(mutex_);
-  size_t holds = newcomer ? newcomer->hold : 0;
+  size_t holds = 0;
+  int backlog = longest_backlog();
   for (const auto& member : members_) holds += member->terms.hold;
-  return 1 + std::max(longest_backlog(), newcomer ? newcomer->backlog : 1) + holds;
+  for (const ReaderTerms& terms : newcomers) {
+    holds += terms.hold;
+    backlog = std::max(backlog, terms.backlog);
+  }
+  return 1 + backlog + holds;
 }
 
 size_t RingWriter::usable_slots() const {
@@ -154,10 +159,10 @@ bool RingWriter::has_members() const {
   return !members_.empty();
 }
 
-bool RingWriter::has_room_for_doorbell() const {
+size_t RingWriter::doorbells() const {
   const std::lock_guard lock(mutex_);
   const auto has_one = [](const auto& member) { return member->terms.doorbell; };
-  return static_cast<size_t>(std::count_if(members_.begin(), members_.end(), has_one)) < kMaxDoorbells;
+  return std::count_if(members_.begin(), members_.end(), has_one);
 }
 
 void RingWriter::add_buffers(const FrameBuffers& buffers) {
@@ -216,6 +221,11 @@ std::vector<RingWriter::SlotBuffer> RingWriter::buffers(size_t most) const {
     if (book.usable) found.push_back({slot, book.buffer});
   }
   return found;
+}
+
+bool RingWriter::uses(uint32_t slot, uint64_t id) const {
+  const std::lock_guard lock(mutex_);
+  return slot < books_.size() && books_[slot].usable && books_[slot].buffer->id == id;
 }
 
 std::optional<RingWriter::SlotBuffer> RingWriter::find_buffer(uint64_t id) const {

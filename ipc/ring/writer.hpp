@@ -62,11 +62,11 @@ class RingWriter {
   // The stream has stopped: what it holds now is no longer the latest picture.
   void pause();
 
-  // With the present members, and `newcomer` if given.
-  size_t slots_needed(const ReaderTerms* newcomer = nullptr) const;
+  // With the present members, and these too.
+  size_t slots_needed(const std::vector<ReaderTerms>& newcomers = {}) const;
   size_t usable_slots() const;
   bool has_members() const;
-  bool has_room_for_doorbell() const;
+  size_t doorbells() const;
 
   // The ring must have its buffers before the member that needs them.
   void add_buffers(const FrameBuffers& buffers);
@@ -78,6 +78,8 @@ class RingWriter {
   void sweep();
 
   std::vector<SlotBuffer> buffers(size_t most) const;
+  // Whether it may write to that buffer again.
+  bool uses(uint32_t slot, uint64_t id) const;
   std::optional<SlotBuffer> find_buffer(uint64_t id) const;
 
  private:

@@ -30,7 +30,7 @@ int accept_if_room(int listener, sockaddr* address, socklen_t* size, int flags) 
   if (!for_handles) return socket;
   if (socket < 0) {
     ::usleep(1000);  // the listener is still readable, so libzmq comes straight back
-  } else if (has_room_for_connection()) {
+  } else if (has_room_for_connection(socket)) {
     return socket;
   } else {
     ::close(socket);  // a ZeroMQ client tries again by itself

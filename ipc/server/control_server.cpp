@@ -58,19 +58,15 @@ Reply reply_for_exception() {
   }
 }
 
-ControlServer::ControlServer(const std::string& dir, ControlHandler& handler)
-    : handler_(handler),
-      listener_(
-          UniqueFd::checked(::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0), "socket")),
-      spare_(::fcntl(listener_.get(), F_DUPFD_CLOEXEC, 0)) {
-  const sockaddr_un address = control_address(dir);
-  const std::string failure = "cannot listen on " + quote(address.sun_path);
-  if (::bind(listener_.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0) {
-    throw_errno(failure);
-  }
-  open_to_folder(address.sun_path);
-  if (::listen(listener_.get(), kMaxConnections) != 0) throw_errno(failure);
-  poll_set_.add(listener_.get(), EPOLLIN, kListenerTag);
+ControlServer::ControlServer(const std::string& dir, ControlHandler& handler) : handler_(handler) {
+  listen(dir);
+}
+
+void ControlServer::listen(const std::string& dir) {
+  UniqueFd listener = listen_at(control_address(dir));
+  poll_set_.add(listener.get(), EPOLLIN, kListenerTag);
+  listener_ = std::move(listener);
+  spare_.reset(::fcntl(listener_.get(), F_DUPFD_CLOEXEC, 0));
 }
 
 void ControlServer::serve() {
@@ -103,7 +99,7 @@ void ControlServer::accept_one() {
   spare_.reset();
   UniqueFd socket(::accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK));
   const bool crowded =
-      connections_.size() >= kMaxConnections || descriptors_to_spare() < -kReservedDescriptors / 2;
+      connections_.size() >= kMaxConnections || !can_spare_descriptors(-kReservedDescriptors / 2);
   // With no idle connection to close, one more is let in, so that `status` still works. Descriptors are given
   // out lowest first, so a high number means that few are left.
   if (socket && crowded && !make_room() && socket.get() >= descriptor_limit() - kReservedDescriptors / 2) {
@@ -128,6 +124,7 @@ void ControlServer::accept_one() {
 }
 
 void ControlServer::advance(Connection& connection) {
+  if (connection.dismissed) return;
   const auto has_request = [&] { return connection.input.find('\n') != std::string::npos; };
   if (connection.output.empty() && !connection.waiting) {
     if (!has_request()) receive(connection);
@@ -209,6 +206,14 @@ void ControlServer::flush(Connection& connection) {
   // After any other error the peer has stopped reading, though it may still hold leases.
   connection.output.erase(0, sent < 0 ? std::string::npos : sent);
   connection.output_fds.clear();
+}
+
+void ControlServer::dismiss(uint64_t peer) {
+  Connection& connection = connections_.at(peer);
+  connection.dismissed = true;
+  connection.output_fds.clear();
+  poll_set_.change(connection.fd.get(), 0, peer);
+  ::shutdown(connection.fd.get(), SHUT_WR);
 }
 
 void ControlServer::close(uint64_t peer) {

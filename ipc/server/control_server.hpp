@@ -43,13 +43,15 @@ class ControlServer {
  public:
   ControlServer(const std::string& dir, ControlHandler& handler);
 
+  // Takes new connections at a new socket in `dir`. Those that it has go on.
+  void listen(const std::string& dir);
   // Call serve() whenever this is readable.
   int fd() const { return poll_set_.fd(); }
   void serve();
   // Does nothing if the peer has gone.
   void reply(uint64_t peer, Reply reply);
-  // Ends the peer's leases, so it is only for one whose ring is never written again.
-  void close(uint64_t peer);
+  // The peer sees a hang-up, and is heard no more. Its own hang-up is still reported.
+  void dismiss(uint64_t peer);
 
  private:
   struct Connection {
@@ -60,9 +62,11 @@ class ControlServer {
     bool waiting = false;     // for the handler's reply
     bool discarding = false;  // the rest of a request that is too long
     bool input_ended = false;
+    bool dismissed = false;
     bool sent_fds = false;  // and the peer may not have read them
   };
 
+  void close(uint64_t peer);
   void accept_one();
   bool make_room();
   void advance(Connection& connection);

@@ -1,6 +1,8 @@
 // A daemon's claim on its socket folder.
 #pragma once
 
+#include <sys/un.h>
+
 #include <string>
 
 #include "core/posix.hpp"
@@ -18,15 +20,22 @@ class DirLock {
   ~DirLock();
 
   const std::string& dir() const { return dir_; }
+  // Whether its lock and both sockets are still in the folder.
+  bool is_intact() const;
+  // Makes the folder ready for new sockets, after it has been cleaned. Throws as the constructor does.
+  void reclaim();
 
  private:
+  bool holds_lock() const;
+  void take_lock();
   void remove_sockets() const;
 
   std::string dir_;
+  const bool stated_;
   UniqueFd lock_;
 };
 
-// Opens a socket to everyone who can enter its folder, whatever the umask.
-void open_to_folder(const std::string& socket_path);
+// A listening socket that is open to everyone who can enter its folder, whatever the umask.
+UniqueFd listen_at(const sockaddr_un& address);
 
 }  // namespace fc

@@ -3,11 +3,14 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <atomic>
 #include <cstdlib>
+#include <cstring>
+#include <list>
 #include <mutex>
 
 #include "core/posix.hpp"
@@ -18,6 +21,21 @@ namespace {
 constexpr size_t kReservedAddressSpace = size_t{32} << 20;
 
 std::atomic<long> promised_descriptors{0};
+
+std::mutex expected_mutex;
+std::list<ExpectedConnection*> expected_connections;
+
+// No more than this are open. The kernel's table of them doubles as it fills.
+long descriptor_table_size() {
+  constexpr char kKey[] = "\nFDSize:";
+  const UniqueFd file(::open("/proc/self/status", O_RDONLY | O_CLOEXEC));
+  char text[512] = {};
+  const char* line =
+      file && ::read(file.get(), text, sizeof text - 1) > 0 ? std::strstr(text, kKey) : nullptr;
+  return line ? std::strtol(line + sizeof kKey - 1, nullptr, 10) : descriptor_limit();
+}
+
+long unpromised_descriptors() { return descriptor_limit() - kReservedDescriptors - promised_descriptors; }
 
 // Either count takes a descriptor. When none is left, nothing is to spare.
 long open_descriptors() {
@@ -48,9 +66,37 @@ void DescriptorPromise::set(long count) noexcept {
 bool DescriptorPromise::try_set(long count) {
   static std::mutex mutex;
   const std::lock_guard lock(mutex);
-  if (count - count_ > descriptors_to_spare()) return false;
+  if (!can_spare_descriptors(count - count_)) return false;
   set(count);
   return true;
+}
+
+ExpectedConnection::ExpectedConnection(pid_t pid) : pid_(pid) {
+  promise_.set(1);
+  const std::lock_guard lock(expected_mutex);
+  expected_connections.push_back(this);
+}
+
+ExpectedConnection::~ExpectedConnection() {
+  const std::lock_guard lock(expected_mutex);
+  expected_connections.remove(this);
+}
+
+bool ExpectedConnection::arrives_from(pid_t pid) noexcept {
+  const std::lock_guard lock(expected_mutex);
+  const auto found = std::find_if(expected_connections.begin(), expected_connections.end(),
+                                  [&](const ExpectedConnection* expected) { return expected->pid_ == pid; });
+  if (found == expected_connections.end()) return false;
+  (*found)->promise_.set(0);
+  expected_connections.erase(found);
+  return true;
+}
+
+void raise_descriptor_limit() noexcept {
+  rlimit limit{};
+  ::getrlimit(RLIMIT_NOFILE, &limit);
+  limit.rlim_cur = limit.rlim_max;
+  ::setrlimit(RLIMIT_NOFILE, &limit);
 }
 
 long descriptor_limit() noexcept {
@@ -59,8 +105,10 @@ long descriptor_limit() noexcept {
   return static_cast<long>(std::min<rlim_t>(limit.rlim_cur, INT32_MAX));
 }
 
-long descriptors_to_spare() noexcept {
-  return descriptor_limit() - kReservedDescriptors - promised_descriptors - open_descriptors();
+long descriptors_to_spare() noexcept { return unpromised_descriptors() - open_descriptors(); }
+
+bool can_spare_descriptors(long count) noexcept {
+  return unpromised_descriptors() - descriptor_table_size() >= count || descriptors_to_spare() >= count;
 }
 
 std::optional<size_t> address_space_limit() noexcept {
@@ -70,8 +118,12 @@ std::optional<size_t> address_space_limit() noexcept {
   return limit.rlim_cur;
 }
 
-bool has_room_for_connection() noexcept {
-  return descriptors_to_spare() >= -kReservedDescriptors / 4 &&
+bool has_room_for_connection(int socket) noexcept {
+  ucred peer{};
+  socklen_t size = sizeof peer;
+  ::getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &peer, &size);
+  const bool was_expected = ExpectedConnection::arrives_from(peer.pid);
+  return (was_expected || can_spare_descriptors(-kReservedDescriptors / 4)) &&
          address_space_left() >= kReservedAddressSpace / 2;
 }
 

@@ -1,6 +1,8 @@
 // What is left of this process's limits. Newcomers get none of what running cameras and subscribers may need.
 #pragma once
 
+#include <sys/types.h>
+
 #include <cstddef>
 #include <optional>
 
@@ -25,12 +27,32 @@ class DescriptorPromise {
   long count_ = 0;
 };
 
+// Keeps a descriptor back for the ZeroMQ connection that this process is about to make, until it has.
+class ExpectedConnection {
+ public:
+  explicit ExpectedConnection(pid_t pid);
+  ExpectedConnection(const ExpectedConnection&) = delete;
+  ExpectedConnection& operator=(const ExpectedConnection&) = delete;
+  ~ExpectedConnection();
+
+  // Whether one was expected of that process. It then no longer is.
+  static bool arrives_from(pid_t pid) noexcept;
+
+ private:
+  const pid_t pid_;
+  DescriptorPromise promise_;
+};
+
+// Every slot of every ring is a descriptor, so this takes all that the hard limit allows.
+void raise_descriptor_limit() noexcept;
 long descriptor_limit() noexcept;
 // Those that are not open, promised or reserved. Negative once the reserve is in use.
 long descriptors_to_spare() noexcept;
+// Whether that is at least `count`. Far from the limit, this takes the same time however many are open.
+bool can_spare_descriptors(long count) noexcept;
 
 // Whether a ZeroMQ connection that has just been accepted can stay. It may use a part of each reserve.
-bool has_room_for_connection() noexcept;
+bool has_room_for_connection(int socket) noexcept;
 
 // RLIMIT_AS, if there is one.
 std::optional<size_t> address_space_limit() noexcept;

@@ -67,11 +67,19 @@ Publisher::Publisher(const std::string& dir) : socket_(context_, ZMQ_XPUB) {
   socket_.set(ZMQ_XPUB_VERBOSE, 1);
   socket_.set(ZMQ_SNDHWM, kQueuedMessages);
   socket_.set(ZMQ_MAXMSGSIZE, int64_t{kMaxSubscriptionBytes});
-  const std::string endpoint = frames_endpoint(dir);
-  if (zmq_bind(socket_.get(), endpoint.c_str()) != 0) throw_errno("cannot bind " + quote(endpoint));
-  open_to_folder(dir + "/frames");
+  listen(dir);
   poll_set_.add(socket_.fd());
   poll_set_.add(more_.fd());
+}
+
+// libzmq would delete a socket of its own making by name, which may by then be another daemon's.
+void Publisher::listen(const std::string& dir) {
+  UniqueFd listener = listen_at(frames_address(dir));
+  const std::string endpoint = frames_endpoint(dir);
+  const std::lock_guard lock(mutex_);
+  socket_.set(ZMQ_USE_FD, listener.get());
+  if (zmq_bind(socket_.get(), endpoint.c_str()) != 0) throw_errno("cannot bind " + quote(endpoint));
+  listener.release();
   more_.set();
 }
 

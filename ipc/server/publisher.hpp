@@ -50,6 +50,9 @@ class Publisher {
  public:
   explicit Publisher(const std::string& dir);
 
+  // Takes new connections at a new socket in `dir` too. libzmq would end those of an old one with it, so that
+  // stays open.
+  void listen(const std::string& dir);
   // Call serve() whenever this is readable.
   int fd() const { return poll_set_.fd(); }
   // Takes in subscriptions, and answers each new one with the last message of its topics.

@@ -14,6 +14,7 @@
 // Byte stages must give the scalar bytes. Float stages may round differently.
 #pragma once
 
+#include "kernels/cpu/convert.hpp"
 #include "kernels/plan.hpp"
 
 namespace fc::cpu {
@@ -87,13 +88,17 @@ namespace avx2 {
 Stages stages();  // only on x86-64
 }
 
+inline void reach(Checkpoint* checkpoint) {
+  if (checkpoint) checkpoint->reach();
+}
+
 // Uses this architecture's vectors, which the processor must have. False if it declines the job.
-bool write_target_directly(const Job& job);
+bool write_target_directly(const Job& job, Checkpoint* checkpoint);
 
 // The same for unscaled, upright gray and nv12.
 bool write_yuv_rows(const Job& job, const Stages& stages);
 
 // Writes the padding, and the target unless that is done.
-void run_pipeline(const Job& job, const Stages& stages, bool target_done);
+void run_pipeline(const Job& job, const Stages& stages, bool target_done, Checkpoint* checkpoint);
 
 }  // namespace fc::cpu

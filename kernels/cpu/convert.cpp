@@ -13,9 +13,9 @@ namespace fc::cpu {
 namespace {
 
 #if defined(__x86_64__) || defined(__aarch64__)
-void run_with_vectors(const Job& job, const Stages& stages) {
-  const bool target_done = write_target_directly(job) || write_yuv_rows(job, stages);
-  run_pipeline(job, stages, target_done);
+void run_with_vectors(const Job& job, const Stages& stages, Checkpoint* checkpoint) {
+  const bool target_done = write_target_directly(job, checkpoint) || write_yuv_rows(job, stages);
+  run_pipeline(job, stages, target_done, checkpoint);
 }
 #endif
 
@@ -47,19 +47,20 @@ Isa best_isa() {
   return Isa::kScalar;
 }
 
-void convert(const Job& job, Isa isa) {
+void convert(const Job& job, Isa isa, Checkpoint* checkpoint) {
   if (!available(isa)) throw std::invalid_argument(std::string("this processor has no ") + name_of(isa));
   if (!is_valid(job)) {
     throw std::invalid_argument("cannot convert " + to_string(job.input.size) + " " +
                                 fc::name_of(job.input.format) + " to " + to_string(job.output.size) + " " +
                                 fc::name_of(job.output.format) + " with this geometry");
   }
+  reach(checkpoint);
 #if defined(__x86_64__)
-  if (isa == Isa::kAvx2) return run_with_vectors(job, avx2::stages());
+  if (isa == Isa::kAvx2) return run_with_vectors(job, avx2::stages(), checkpoint);
 #elif defined(__aarch64__)
-  if (isa == Isa::kNeon) return run_with_vectors(job, kScalarStages);
+  if (isa == Isa::kNeon) return run_with_vectors(job, kScalarStages, checkpoint);
 #endif
-  run_pipeline(job, kScalarStages, false);
+  run_pipeline(job, kScalarStages, false, checkpoint);
 }
 
 }  // namespace fc::cpu

@@ -220,7 +220,8 @@ class LineWriter {
 };
 
 // Writes the first rows of `area` as any others, and copies them to the rest.
-void write_padding(const Job& job, const Plan& plan, const Stages& stages, Rect area) {
+void write_padding(const Job& job, const Plan& plan, const Stages& stages, Rect area,
+                   Checkpoint* checkpoint) {
   if (area.width == 0 || area.height == 0) return;
   Line<uint8_t> bytes;
   Line<float> floats;
@@ -247,6 +248,7 @@ void write_padding(const Job& job, const Plan& plan, const Stages& stages, Rect 
     uint8_t* first =
         job.output.plane[p] + row_count(info.format, p, area.y) * stride + row_bytes(info.format, p, area.x);
     for (int y = row_count(info.format, p, area.height) - 1; y > 0; --y) {
+      reach(checkpoint);
       std::memcpy(first + y * stride, first, length);
     }
   }
@@ -277,7 +279,7 @@ void complete_chroma(LineWriter& writer, const Plan& plan, int x, int y, int cou
                       lines[pair.upper % 4], lines[place % 4]);
 }
 
-void write_target(const Job& job, const Plan& plan, const Stages& stages) {
+void write_target(const Job& job, const Plan& plan, const Stages& stages, Checkpoint* checkpoint) {
   StripReader reader(job, plan, stages);
   LineWriter writer(job, plan, stages, plan.transpose);
   Line<uint8_t> samples;
@@ -294,6 +296,7 @@ void write_target(const Job& job, const Plan& plan, const Stages& stages) {
     const int count = std::min(width, plan.x.scaled - begin);
     reader.start(begin, count);
     for (int line = 0; line < plan.y.scaled; ++line) {
+      reach(checkpoint);
       const int x = plan.target.x + (plan.transpose ? line : begin);
       const int y = plan.target.y + (plan.transpose ? begin : line);
       Line<uint8_t>& finished = bytes[(plan.transpose ? x : y) % 4];
@@ -321,7 +324,7 @@ void write_target(const Job& job, const Plan& plan, const Stages& stages) {
 
 }  // namespace
 
-void run_pipeline(const Job& job, const Stages& stages, bool target_done) {
+void run_pipeline(const Job& job, const Stages& stages, bool target_done, Checkpoint* checkpoint) {
   const Plan plan = make_plan(job);
   const Rect target = plan.target;
   const auto [width, height] = plan.output_size;
@@ -330,9 +333,9 @@ void run_pipeline(const Job& job, const Stages& stages, bool target_done) {
   for (const Rect area :
        {Rect{0, 0, width, target.y}, Rect{0, target.y, target.x, target.height},
         Rect{right, target.y, width - right, target.height}, Rect{0, bottom, width, height - bottom}}) {
-    write_padding(job, plan, stages, area);
+    write_padding(job, plan, stages, area, checkpoint);
   }
-  if (!target_done) write_target(job, plan, stages);
+  if (!target_done) write_target(job, plan, stages, checkpoint);
 }
 
 }  // namespace fc::cpu

@@ -235,14 +235,17 @@ class Scaler {
     find_colours();
   }
 
-  void run() {
+  void run(Checkpoint* checkpoint) {
     const int width = plan_.x.scaled;
     const int by_input = (kInputPixels - kMaxTaps) * width / plan_.x.length / kGroupPixels;
     const int strip = std::min(by_input, kMaxQuads / columns_.quads) * kGroupPixels;
     for (int x = 0; x < width; x += strip) {
       start_strip(std::min(x, width - kGroupPixels), std::min(x + strip, width));
       // The input is always read downwards.
-      for (int y = 0; y < plan_.y.scaled; ++y) scale_row(plan_.y.mirror ? plan_.y.scaled - 1 - y : y);
+      for (int y = 0; y < plan_.y.scaled; ++y) {
+        reach(checkpoint);
+        scale_row(plan_.y.mirror ? plan_.y.scaled - 1 - y : y);
+      }
     }
   }
 
@@ -336,7 +339,7 @@ bool suits_scaler(const Plan& plan) {
 }  // namespace
 }  // namespace vector
 
-bool write_target_directly(const Job& job) {
+bool write_target_directly(const Job& job, Checkpoint* checkpoint) {
   const Plan plan = make_plan(job);
   const Channel<const uint8_t>& chroma = plan.input[1];
   const bool as_progressive = plan.deinterlace == Deinterlace::kNone ||
@@ -350,7 +353,7 @@ bool write_target_directly(const Job& job) {
   const bool rgb = bytes || plan.output_model == ColourModel::kFloatRgb;
   const bool scaled_upright = plan.scaled && !plan.transpose;
   if (rgb && scaled_upright && vector::suits_scaler(plan)) {
-    vector::Scaler(job, plan).run();
+    vector::Scaler(job, plan).run(checkpoint);
     return true;
   }
   return false;

@@ -33,7 +33,7 @@ foreach(folder core kernels tests/kernels)
   add_subdirectory(${PROJECT_SOURCE_DIR}/${folder} ${folder})
 endforeach()
 
-# The leases. The rest of ipc/ needs ZeroMQ.
+# The leases. The rest of ipc/ needs other libraries.
 file(GLOB ring_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/ipc/ring/*.cpp)
 set(ring_tests ${PROJECT_SOURCE_DIR}/tests/ipc)
 framecast_test(ring_test SOURCES ${ring_sources} ${ring_tests}/ring_test.cpp ${ring_tests}/ring_race_test.cpp)

@@ -80,7 +80,7 @@ int serve(const std::string& dir, int camera_count, unsigned seed, int64_t fault
     cameras.emplace_back(video, n);
     yaml += fmt::format("  cam{0}: {{device: /dev/video{0}, range: full, stall_timeout: 300 ms}}\n", n);
   }
-  const DirLock lock(dir);
+  DirLock lock(dir);
   Service service(parse_config(yaml, "chaos.yaml"), lock, MemoryPlan(), video);
 
   const Event stop;

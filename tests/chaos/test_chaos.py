@@ -1,15 +1,17 @@
 """The promises of docs/reference/reliability.md, under seeded abuse.
 
-The readers make the checks, and exit if one fails.
+In a storm the readers make the checks, and exit if one fails. A siege has one witness.
 FRAMECAST_CHAOS_SEED and FRAMECAST_CHAOS_SECONDS give other and longer runs.
 FRAMECAST_SOAK_MINUTES runs the soak.
 """
 
 import os
+import time
 
 import pytest
 
 from support.machine import PATIENCE, wait_for
+from support.siege import Siege
 from support.storm import Storm
 
 SEED = int(os.environ.get("FRAMECAST_CHAOS_SEED", "1"))
@@ -39,6 +41,14 @@ def test_no_frame_tears_no_reader_hurts_another_and_nothing_leaks(machine):
         storm.rage(1, pause=0.04)
     storm.calm()
     wait_for_usage(storm, first)
+
+
+def test_nothing_around_the_daemon_hurts_a_subscriber_that_was_there_first(machine):
+    siege = Siege(machine, SEED)
+    end = time.monotonic() + SECONDS
+    while time.monotonic() < end:
+        siege.act()
+    print(f"{siege.deeds} deeds; the camera was too late for {siege.lift()} frames")
 
 
 def test_without_the_lease_check_frames_do_tear(machine):

@@ -1,9 +1,11 @@
 #include <gtest/gtest.h>
 
 #include <numeric>
+#include <thread>
 #include <vector>
 
 #include "core/image.hpp"
+#include "core/pulse.hpp"
 #include "core/text.hpp"
 #include "core/time.hpp"
 
@@ -23,6 +25,20 @@ TEST(FormatTable, SamplesAgreeWithTheRestOfTheirRow) {
     for (const Component& component : info.components)
       EXPECT_LE(info.sample.storage_bits, 8 * component.step);
   }
+}
+
+TEST(Pulse, CountsOnlyTheTimeInWhichTheProcessRan) {
+  Pulse pulse;
+  std::thread([&] {
+    pulse.adopt_this_thread();
+    Pulse::beat(100 * kSecond);
+  }).join();
+  const auto first_stuck_second = [&](int64_t second) {
+    while (!pulse.stuck(second * kSecond)) ++second;
+    return second;
+  };
+  EXPECT_EQ(first_stuck_second(95), 111);
+  EXPECT_EQ(first_stuck_second(500), 511) << "after a stop of the whole process";
 }
 
 TEST(Layout, RoundsChromaUpAndKeepsPadding) {

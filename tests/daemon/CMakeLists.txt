@@ -17,7 +17,8 @@ framecast_test(capture_test LABEL unit LIBRARIES fc_fake_video
                        capture/timing_test.cpp capture/way_chooser_test.cpp control/group_test.cpp
                        control/worker_test.cpp frame/pool_test.cpp prepare/decoders_test.cpp prepare/preparer_test.cpp)
 framecast_test(health_test LABEL unit LIBRARIES fc_fake_video
-               SOURCES health/picture_check_test.cpp service/watchdog_test.cpp)
+               SOURCES camera/fleet_test.cpp capture/mapped_file_test.cpp health/picture_check_test.cpp
+                       service/watchdog_test.cpp)
 framecast_test(budget_test LABEL unit LIBRARIES fc_jetson_model fc_test_clips SOURCES memory/budget_test.cpp)
 framecast_test(doctor_test LABEL unit LIBRARIES fc_doctor fc_test_rig
                SOURCES doctor/access_test.cpp doctor/jetson_test.cpp doctor/report_test.cpp)
@@ -29,6 +30,7 @@ endif()
 
 framecast_test(jetson_model_test LABEL jetson-model LIBRARIES fc_fake_video fc_jetson_model fc_test_clips
                SOURCES camera/capture_trial_test.cpp camera/lane_test.cpp camera/placement_test.cpp
+                       camera/turns_test.cpp control/admissions_test.cpp
                        convert/band_pool_test.cpp gpu/failures_test.cpp gpu/model_test.cpp gpu/sharing_test.cpp
                        gpu/traffic_test.cpp memory/plans_test.cpp output/outputs_test.cpp)
 framecast_test(doctor_model_test LABEL jetson-model LIBRARIES fc_doctor fc_fake_video fc_jetson_model

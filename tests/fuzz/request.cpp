@@ -22,7 +22,8 @@ class Server {
  public:
   Server() {
     spdlog::set_level(spdlog::level::off);
-    output().allocate({make_layout(PixelFormat::kUyvy, {64, 16})});
+    output().expect({make_layout(PixelFormat::kUyvy, {64, 16})}, /*is_real=*/true);
+    output().fill();
   }
 
   const std::string& dir() const { return folder_.path; }
@@ -57,7 +58,8 @@ class Server {
   Worker worker_;
   const Replier replier_ = [this](uint64_t peer, Reply reply) { control_.reply(peer, std::move(reply)); };
   LiveControl live_control_{fleet_, worker_, {[this] { return config_; }}, replier_};
-  Requests requests_{context_, fleet_, worker_, live_control_, replier_};
+  Admissions admissions_{context_, worker_, replier_};
+  Requests requests_{context_, fleet_, admissions_, live_control_};
   ControlServer control_{dir(), requests_};
 };
 

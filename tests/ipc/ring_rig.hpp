@@ -17,8 +17,8 @@ class RingRig {
   RingRig() { fit(); }
 
   // Gives the ring exactly the buffers that it needs.
-  void fit(const ReaderTerms* newcomer = nullptr) {
-    const size_t needed = writer.slots_needed(newcomer);
+  void fit(const std::vector<ReaderTerms>& newcomers = {}) {
+    const size_t needed = writer.slots_needed(newcomers);
     writer.shrink_to(needed);
     writer.sweep();
     while (writer.usable_slots() < needed) writer.add_buffers({std::make_shared<FrameBuffer>(kRigBytes)});
@@ -59,7 +59,7 @@ class RigReader {
 
   RigReader(RingRig& rig, ReaderTerms terms)
       : rig_(rig), member_(std::make_shared<RingMember>(terms)), reader_(rig.header, page(), terms) {
-    rig.fit(&terms);
+    rig.fit({terms});
     rig.writer.add_member(member_);
   }
   RigReader(const RigReader&) = delete;

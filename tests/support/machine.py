@@ -5,6 +5,7 @@ import subprocess
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from signal import SIGKILL, SIGTERM
 from typing import TypeVar
@@ -39,6 +40,21 @@ def need(present: bool, what: str, detail: str) -> None:
     if what in os.environ.get("FRAMECAST_REQUIRE", "").split(","):
         pytest.fail(f"{what} is required, but {detail}")
     pytest.skip(f"no {what}: {detail}")
+
+
+def with_stderr(redirection: str) -> list[str]:
+    """What to put before a command, for the shell's 2>`redirection`."""
+    return ["sh", "-c", f'exec "$@" 2>{redirection}', "sh"]
+
+
+def open_full_pipe(path: Path) -> int:
+    """Makes a named pipe that has no room left, and returns a descriptor of it that never blocks."""
+    os.mkfifo(path)
+    pipe = os.open(path, os.O_RDWR | os.O_NONBLOCK)
+    with suppress(BlockingIOError):
+        while True:
+            os.write(pipe, b"\n" * 4096)
+    return pipe
 
 
 class Process(ABC):

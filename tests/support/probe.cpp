@@ -178,7 +178,7 @@ class Probe {
 
   // Takes a pattern's frames until a line comes on standard input.
   json follow(const json& command) {
-    uint64_t frames = 0, wrong = 0, skipped = 0, epoch = 0;
+    uint64_t frames = 0, wrong = 0, skipped = 0, epoch = 0, driver_sequence = 0;
     pollfd input{STDIN_FILENO, POLLIN, 0};
     do {
       const framecast::Frame frame = subscriber().next(seconds_in(command, "timeout")).value();
@@ -186,10 +186,15 @@ class Probe {
       wrong += is_torn(frame);
       skipped += frame.skipped();
       epoch = frame.epoch();
+      driver_sequence = frame.driver_sequence();
     } while (::poll(&input, 1, 0) == 0);
     std::string line;
     std::getline(std::cin, line);
-    return {{"frames", frames}, {"wrong", wrong}, {"skipped", skipped}, {"epoch", epoch}};
+    return {{"frames", frames},
+            {"wrong", wrong},
+            {"skipped", skipped},
+            {"epoch", epoch},
+            {"driver_sequence", driver_sequence}};
   }
 
   // The child tries what it inherited, lets go of it all, saves what it saw, and lingers for the test to end

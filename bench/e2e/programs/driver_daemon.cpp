@@ -31,7 +31,7 @@ void serve(const Arguments& arguments) {
     });
   }
   const Config config = load_config(arguments.text("config"));
-  const DirLock lock(arguments.text("dir"));
+  DirLock lock(arguments.text("dir"));
   Service service(config, lock, choose_plan(config, open_cuda_gpu), video);
   const Event stop;
   const auto cameras = std::async(std::launch::async, [&] {

@@ -40,7 +40,7 @@ bool FileSource::start(const BufferSupply& supply) {
   return true;
 }
 
-// Only this thread may read the mapping, so its frames are not keepable.
+// The file may be cut short under a later reader, who could not tell. So its frames are not keepable.
 Frame FileSource::mapped_picture(size_t frame, size_t field) {
   const std::string_view stored = clip_.picture(frame, field);
   const Picture picture = mode().is_jpeg() ? jpeg_picture(bytes_of(stored), stored.size(), mode().layout.size)

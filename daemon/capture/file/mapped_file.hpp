@@ -1,8 +1,6 @@
 // A read-only mapping of a file that someone else may cut short.
 #pragma once
 
-#include <atomic>
-
 #include "core/posix.hpp"
 
 namespace fc {
@@ -16,16 +14,16 @@ class MappedFile {
   MappedFile& operator=(const MappedFile&) = delete;
   ~MappedFile();
 
-  // Only the thread that made this may read it, and a thread has one at a time.
+  // Any thread may read it.
   const uint8_t* data() const { return mapping_.data(); }
   size_t size() const { return mapping_.size(); }
-  bool damaged() const { return damaged_; }
+  bool damaged() const;
+
+  struct Watch;
 
  private:
-  static void install_handler();
-
   const Mapping mapping_;
-  std::atomic<bool> damaged_{false};
+  Watch& watch_;
 };
 
 }  // namespace fc

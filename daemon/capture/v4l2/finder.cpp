@@ -12,7 +12,7 @@ std::string with_node_index(std::optional<int> index) {
 }
 
 std::string how_to_choose(const Device& one, const Device& other) {
-  const std::string by_link = "use device with a name in /dev/v4l/by-path";
+  std::string by_link = "use device with a name in /dev/v4l/by-path";
   const std::optional<int> first = one.node().index(), second = other.node().index();
   if (!first || !second || first == second) return by_link;
   return "add node_index: " + std::to_string(*first) + " or " + std::to_string(*second) + ", or " + by_link;

@@ -20,11 +20,11 @@ std::string places_after(std::vector<Placement> outputs) {
   return places;
 }
 
-TEST(Placement, TheDearestLeaveUntilTheRestFitInAQuarterOfThePeriod) {
+TEST(Placement, OneLeavesIfItDoesNotFitInAQuarterOfThePeriodAfterItsElders) {
   EXPECT_EQ(places_after({on_camera(100), on_camera(100)}), "cc");
-  EXPECT_EQ(places_after({on_camera(101), on_camera(100)}), "lc");
-  EXPECT_EQ(places_after({on_camera(150), on_camera(60), on_camera(300)}), "lcl");
-  EXPECT_EQ(places_after({on_camera(150), on_camera(150)}), "cl") << "of equals, the newer goes";
+  EXPECT_EQ(places_after({on_camera(101), on_camera(100)}), "cl");
+  EXPECT_EQ(places_after({on_camera(150), on_camera(60), on_camera(50)}), "clc");
+  EXPECT_EQ(places_after({on_camera(201), on_camera(150)}), "lc");
 }
 
 TEST(Placement, OneReturnsAtATimeAndOnlyUnderAnEighth) {

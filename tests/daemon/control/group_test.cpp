@@ -149,6 +149,31 @@ TEST_F(CamerasOutOfStep, ASlowCallerGetsTheNewestSetThoughOneCameraLags) {
   for (const auto& frame : last) EXPECT_EQ(frame.value().skipped(), 9);
 }
 
+TEST_F(CamerasOutOfStep, ACallerWhoWasAwayGetsNoSetFromBeforeThatWhileOneCameraIsLost) {
+  open({{"deadline", "0.3"}});
+  video.unplug(cameras[3]);
+  for (const int step : {1, 2}) shoot(step, {0, 1, 2});
+  has_set();  // which leaves both in the matcher
+  std::this_thread::sleep_for(std::chrono::milliseconds(700));
+  for (int step = 3; step <= 12; ++step) shoot(step, {0, 1, 2});
+  const auto set = group->next(std::chrono::seconds(0));
+  EXPECT_GE(set.value().front().value().driver_sequence() % 1000, 9);
+}
+
+TEST_F(CamerasOutOfStep, LatestGivesNoFrameFromBeforeAPause) {
+  open({{"deadline", "3600"}});
+  shoot(1);
+  video.unplug(cameras[1]);
+  rig->wait_state("b", "offline");
+  EXPECT_THAT(next(), ElementsAre(1, kNone, 1, 1));
+}
+
+TEST(Group, LooksNoFurtherThanTheFramesThatWereThereWhenItBegan) {
+  const Rig rig("cameras: {cam: {pattern: bars, size: 16x16, fps: 10000}}");
+  framecast::Group crowd(std::vector<std::string>(48, "cam"), {{"dir", rig.dir()}, {"hold", "1"}});
+  for (int sets = 0; sets < 20; ++sets) ASSERT_TRUE(crowd.next(kPatience));
+}
+
 TEST_F(CamerasOutOfStep, TheCallerHasExactlyItsHolds) {
   open({{"deadline", "3600"}, {"hold", "2"}});
   framecast::FrameSet first = std::move(last);

@@ -1,0 +1,54 @@
+// Subscriptions, from the request to attach until the last of their memory has gone.
+#pragma once
+
+#include "daemon/control/leftovers.hpp"
+#include "daemon/control/live_control.hpp"
+
+namespace fc {
+
+// What a subscriber's name and options stand for.
+struct Stream {
+  std::shared_ptr<Camera> camera;
+  std::string output;  // empty for a bare camera name
+  OutputSpec spec;
+  Residence residence;
+};
+
+// Belongs to the main thread, and leaves all work on outputs to the worker. Each camera has a queue for its
+// books, which keeps the order of comings and goings, and one for freeing. Each newcomer has one for its
+// buffers. So no one waits while another's buffers are made or freed.
+class Admissions {
+ public:
+  Admissions(const Context& context, Worker& worker, Replier replier)
+      : context_(context), worker_(worker), replier_(std::move(replier)) {}
+
+  const Subscriptions& subscriptions() const { return subscriptions_; }
+  // The reply follows. Throws Refusal.
+  void attach(const Peer& peer, AttachRequest request, const Stream& stream);
+  Reply buffer(uint64_t peer, const Json& id);
+  void hung_up(uint64_t peer);
+  // Has the camera free what it no longer needs, and start the lanes that it lacks.
+  void sweep(const std::shared_ptr<Camera>& camera);
+  // Ends the subscriptions whose output has been superseded, and returns their connections.
+  std::vector<uint64_t> end_stranded();
+  void count_leftovers() { context_.budget.set_leftover(leftovers_.bytes(subscriptions_)); }
+
+ private:
+  struct Attempt;
+
+  void run_step(Worker::Queue queue, const std::shared_ptr<Attempt>& attempt, void (*step)(Attempt&),
+                Worker::Completion next);
+  void finish(Attempt& attempt);
+  Reply welcome(uint64_t peer, const Subscription& subscription);
+  void end(Subscriptions::iterator subscription);
+  void note_return(pid_t pid);
+
+  const Context context_;
+  Worker& worker_;
+  const Replier replier_;
+  Subscriptions subscriptions_;
+  Leftovers leftovers_;
+  std::map<uint64_t, pid_t> sent_away_;  // by connection, until it hangs up
+};
+
+}  // namespace fc
