@@ -6,7 +6,6 @@
 #include <algorithm>
 
 #include "daemon/camera/thread_policy.hpp"
-#include "ipc/refusal.hpp"
 
 namespace fc {
 namespace {
@@ -118,18 +117,6 @@ bool Camera::wait_until_stopped(int64_t deadline_ns) const {
   return !thread_.joinable() || stopped_.wait_until(deadline_ns);
 }
 
-// Those who have just left may still have the room.
-OutputSet::Membership Camera::apply(const OutputSpec& spec, Residence residence, ReaderTerms terms) {
-  try {
-    return outputs_.apply(spec, residence, terms);
-  } catch (const OverBudget&) {
-    free_unused();
-  } catch (const Refusal&) {
-    free_unused();
-  }
-  return outputs_.apply(spec, residence, terms);
-}
-
 void Camera::admit(const OutputSet::Membership& membership, const std::atomic<bool>& has_gone) {
   membership.output->admit(membership.member, has_gone);
   if (!has_gone) scheduler_.tend(membership.output.get());
@@ -141,9 +128,15 @@ void Camera::sweep() {
   scheduler_.tend();
 }
 
-void Camera::free_unused() {
+void Camera::free_departed() {
+  constexpr int64_t kPatience = 100 * kMillisecond;
+  const int64_t deadline_ns = now_ns() + kPatience;
+  while (!free_unused() && now_ns() < deadline_ns) std::this_thread::sleep_for(std::chrono::milliseconds(1));
+}
+
+bool Camera::free_unused() {
   scheduler_.tend();
-  outputs_.free_unused();
+  return outputs_.free_unused();
 }
 
 std::string Camera::trouble_of(const Output& output) const {

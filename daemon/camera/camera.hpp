@@ -47,11 +47,15 @@ class Camera {
   // Whether destroying it would not have to wait.
   bool has_ended() const { return stopped_.wait_until(0) && !scheduler_.busy(); }
 
-  // These belong to the worker. The first two are quick, unless memory or descriptors are short, and must be
-  // called in the order of subscribers' coming and going. They throw as those of Output do.
-  OutputSet::Membership apply(const OutputSpec& spec, Residence residence, ReaderTerms terms);
+  // These belong to the worker. The first two are quick, and must be called in the order of subscribers'
+  // coming and going. They throw as those of Output do.
+  OutputSet::Membership apply(const OutputSpec& spec, Residence residence, ReaderTerms terms) {
+    return outputs_.apply(spec, residence, terms);
+  }
   void leave(OutputSet::Membership membership) { outputs_.leave(std::move(membership)); }
   void admit(const OutputSet::Membership& membership, const std::atomic<bool>& has_gone);
+  // Frees what those who have left had. It waits a moment for a lane to give up their frame.
+  void free_departed();
   void sweep();
 
   // The frames that subscribers had skipped by the time that they left.
@@ -71,7 +75,7 @@ class Camera {
   SourceOpener& opener() { return opener_; }
 
  private:
-  void free_unused();
+  bool free_unused();
   void begin_thread();
   void run();
   void try_streaming();

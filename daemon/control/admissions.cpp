@@ -48,6 +48,8 @@ struct Admissions::Attempt {
   std::shared_ptr<const std::atomic<bool>> has_gone;
   OutputSet::Membership membership;
   std::optional<Reply> refusal;
+  uint64_t awaited_departure =
+      0;  // the last that was under way when it came; 0 for none, or at its second try
 };
 
 void Admissions::attach(const Peer& peer, AttachRequest request, const Stream& stream) {
@@ -64,14 +66,21 @@ void Admissions::attach(const Peer& peer, AttachRequest request, const Stream& s
   subscription.expected_connection = std::make_shared<ExpectedConnection>(peer.pid);
   const auto attempt =
       std::make_shared<Attempt>(Attempt{peer.id, stream, subscription.request.terms, subscription.has_gone});
+  if (!departures_.empty()) attempt->awaited_departure = *departures_.rbegin();
+  subscriptions_.emplace(peer.id, std::move(subscription));
+  begin(attempt);
+}
+
+void Admissions::begin(const std::shared_ptr<Attempt>& attempt) {
   const auto apply = [](Attempt& a) {
-    a.membership = a.stream.camera->apply(a.stream.spec, a.stream.residence, a.terms);
+    // At a second try it may have its place already.
+    if (!a.membership.member)
+      a.membership = a.stream.camera->apply(a.stream.spec, a.stream.residence, a.terms);
   };
   const auto admit = [](Attempt& a) { a.stream.camera->admit(a.membership, *a.has_gone); };
-  run_step(books_queue(*stream.camera), attempt, apply, [this, attempt, admit] {
-    run_step(attempt.get(), attempt, admit, [this, attempt] { finish(*attempt); });
+  run_step(books_queue(*attempt->stream.camera), attempt, apply, [this, attempt, admit] {
+    run_step(attempt.get(), attempt, admit, [this, attempt] { finish(attempt); });
   });
-  subscriptions_.emplace(peer.id, std::move(subscription));
 }
 
 // `next` follows unless the step is refused, or the subscriber has gone.
@@ -84,25 +93,31 @@ void Admissions::run_step(Worker::Queue queue, const std::shared_ptr<Attempt>& a
       attempt->refusal = refusal_to_attach(context_.poison);
     }
     if (!attempt->refusal && !*attempt->has_gone) return next;
-    return [this, attempt] { finish(*attempt); };
+    return [this, attempt] { finish(attempt); };
   });
 }
 
-void Admissions::finish(Attempt& attempt) {
-  const auto found = subscriptions_.find(attempt.peer);
+void Admissions::finish(const std::shared_ptr<Attempt>& attempt) {
+  const bool lacks_room = attempt->refusal && attempt->refusal->body.at("error") == "limit";
+  if (lacks_room && attempt->awaited_departure != 0) {
+    refused_.push_back(attempt);
+    retry_refused();
+    return;
+  }
+  const auto found = subscriptions_.find(attempt->peer);
   Subscription& subscription = found->second;
-  subscription.membership = std::move(attempt.membership);
-  if (attempt.refusal || *subscription.has_gone) {
+  subscription.membership = std::move(attempt->membership);
+  if (attempt->refusal || *subscription.has_gone) {
     end(found);
-    if (attempt.refusal) replier_(attempt.peer, std::move(*attempt.refusal));
+    if (attempt->refusal) replier_(attempt->peer, std::move(*attempt->refusal));
     return;
   }
   const std::vector<std::string>& names = subscription.membership.output->names();
-  const bool is_named = std::count(names.begin(), names.end(), attempt.stream.output) != 0;
-  subscription.output_name = is_named ? attempt.stream.output : names.front();
+  const bool is_named = std::count(names.begin(), names.end(), attempt->stream.output) != 0;
+  subscription.output_name = is_named ? attempt->stream.output : names.front();
   spdlog::debug("{} ({}) attached to {}", quote(subscription.request.process), subscription.pid,
                 subscription.request.stream);
-  replier_(attempt.peer, welcome(attempt.peer, subscription));
+  replier_(attempt->peer, welcome(attempt->peer, subscription));
 }
 
 Reply Admissions::welcome(uint64_t peer, const Subscription& subscription) {
@@ -153,13 +168,39 @@ void Admissions::end(Subscriptions::iterator subscription) {
   OutputSet::Membership membership = std::move(subscription->second.membership);
   subscriptions_.erase(subscription);
   if (!membership.member) return;
-  worker_.post(books_queue(*camera), [this, camera, membership = std::move(membership)]() mutable {
+  const uint64_t departure = ++last_departure_;
+  departures_.insert(departure);
+  worker_.post(books_queue(*camera), [this, departure, camera, membership = std::move(membership)]() mutable {
     camera->leave(std::move(membership));
     // A camera that a reload has removed should be freed on this thread.
-    return [this, weak = std::weak_ptr(camera)] {
-      if (const std::shared_ptr<Camera> alive = weak.lock()) sweep(alive);
-    };
+    return [this, departure, weak = std::weak_ptr(camera)] { free_after(departure, weak.lock()); };
   });
+}
+
+void Admissions::free_after(uint64_t departure, const std::shared_ptr<Camera>& camera) {
+  const Worker::Completion done = [this, departure] {
+    departures_.erase(departure);
+    retry_refused();
+  };
+  if (!camera) return done();
+  worker_.post(sweeping_queue(*camera), [camera, done] {
+    camera->free_departed();
+    return Worker::Completion(done);
+  });
+}
+
+// A program that closes one subscriber and opens another must find the room of the first.
+void Admissions::retry_refused() {
+  const uint64_t oldest = departures_.empty() ? UINT64_MAX : *departures_.begin();
+  for (const std::shared_ptr<Attempt>& attempt : std::exchange(refused_, {})) {
+    if (attempt->awaited_departure >= oldest) {
+      refused_.push_back(attempt);
+      continue;
+    }
+    attempt->awaited_departure = 0;
+    attempt->refusal.reset();
+    begin(attempt);
+  }
 }
 
 void Admissions::sweep(const std::shared_ptr<Camera>& camera) {

@@ -36,11 +36,14 @@ class Admissions {
  private:
   struct Attempt;
 
+  void begin(const std::shared_ptr<Attempt>& attempt);
   void run_step(Worker::Queue queue, const std::shared_ptr<Attempt>& attempt, void (*step)(Attempt&),
                 Worker::Completion next);
-  void finish(Attempt& attempt);
+  void finish(const std::shared_ptr<Attempt>& attempt);
   Reply welcome(uint64_t peer, const Subscription& subscription);
   void end(Subscriptions::iterator subscription);
+  void free_after(uint64_t departure, const std::shared_ptr<Camera>& camera);
+  void retry_refused();
   void note_return(pid_t pid);
 
   const Context context_;
@@ -49,6 +52,9 @@ class Admissions {
   Subscriptions subscriptions_;
   Leftovers leftovers_;
   std::map<uint64_t, pid_t> sent_away_;  // by connection, until it hangs up
+  uint64_t last_departure_ = 0;
+  std::set<uint64_t> departures_;                  // whose memory is still being freed
+  std::vector<std::shared_ptr<Attempt>> refused_;  // for want of room that those may give
 };
 
 }  // namespace fc

@@ -74,9 +74,9 @@ void Reservation::shrink_to(size_t bytes) noexcept {
   record(std::min(bytes, bytes_), std::min(bytes, taken_));
 }
 
-void Reservation::set_taken(bool taken) noexcept {
+void Reservation::set_taken_bytes(size_t bytes) noexcept {
   const std::lock_guard lock(budget_.mutex_);
-  record(bytes_, taken ? bytes_ : 0);
+  record(bytes_, std::min(bytes, bytes_));
 }
 
 void Reservation::record(size_t bytes, size_t taken) noexcept {

@@ -68,7 +68,8 @@ class Reservation {
   size_t bytes() const;
   void shrink_to(size_t bytes) noexcept;
   // Says that the whole share is now allocated, or that it is only a promise again.
-  void set_taken(bool taken) noexcept;
+  void set_taken(bool taken) noexcept { set_taken_bytes(taken ? SIZE_MAX : 0); }
+  void set_taken_bytes(size_t bytes) noexcept;
 
  private:
   void record(size_t bytes, size_t taken) noexcept;

@@ -106,13 +106,21 @@ void Output::shut(const std::string& reason) {
   set_report({std::nullopt, reason});
 }
 
-// Gives back what the present subscribers do not need. The next sweep() frees it.
+size_t Output::bytes_of(size_t slots) const {
+  return shape_ ? Destination::bytes_for(context_.plan, residence_, shape_->layout, slots) : 0;
+}
+
+// Stops using what the present subscribers do not need.
 void Output::trim() {
   const size_t slots = slots_reserved();
   ring_.shrink_to(slots);
   promise_.set(descriptors_to_promise(slots));
-  if (shape_)
-    reservation_.shrink_to(Destination::bytes_for(context_.plan, residence_, shape_->layout, slots));
+}
+
+void Output::sweep() {
+  ring_.sweep();
+  const std::lock_guard lock(books_mutex_);
+  reservation_.shrink_to(bytes_of(slots_reserved()));
 }
 
 std::shared_ptr<const RingMember> Output::apply(ReaderTerms terms) {
@@ -180,14 +188,16 @@ void Output::make_a_buffer(std::unique_lock<std::mutex>& lock) {
   lock.unlock();
   const std::shared_ptr<FrameBuffer> buffer = destination->make_buffer(slots);
   lock.lock();
-  if (destination == destination_ && ring_.usable_slots() < slots_reserved()) ring_.add_buffers({buffer});
+  if (destination == destination_ && ring_.usable_slots() < slots_reserved()) {
+    ring_.add_buffers({buffer});
+    reservation_.set_taken_bytes(bytes_of(ring_.usable_slots()));
+  }
   promise_.set(descriptors_to_promise(slots_reserved()));
 }
 
 // The ring has what its members need.
 void Output::note_buffers() {
   if (!wants_buffers_) return;
-  if (ring_.usable_slots() >= slots_reserved()) reservation_.set_taken(true);
   set_report({shape_->layout.size, {}});
   ready_ = true;
 }

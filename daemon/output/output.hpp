@@ -61,7 +61,8 @@ class Output {
   void fill();
   // It returns early, with the applicant still outside, once `has_gone` is set.
   void admit(const std::shared_ptr<const RingMember>& applicant, const std::atomic<bool>& has_gone);
-  void sweep() { ring_.sweep(); }
+  // Frees the buffers that no one needs, and only then gives their share of the budget back.
+  void sweep();
 
   // Whether its frames are too large for its camera to wait while they are made or downloaded.
   bool is_outsized() const { return is_outsized_; }
@@ -91,6 +92,7 @@ class Output {
  private:
   // These need `books_mutex_`.
   size_t slots_reserved(std::optional<ReaderTerms> another = std::nullopt) const;
+  size_t bytes_of(size_t slots) const;
   void reserve_slots(const ImageLayout& layout, size_t slots, const std::string& what, Claimant claimant);
   bool lacks_buffers(const std::vector<ReaderTerms>& newcomers) const;
   void make_a_buffer(std::unique_lock<std::mutex>& lock);

@@ -190,16 +190,16 @@ void OutputSet::sweep() {
   }
 }
 
-void OutputSet::free_unused() {
-  const std::lock_guard freeing(freeing_mutex_);
+bool OutputSet::free_unused() {
   const std::shared_ptr<const List> outputs = list();
   for (const auto& output : *outputs) output->sweep();
-  List unused;  // outlives the second lock, since freeing is slow
+  List unused;  // outlives the lock, since freeing is slow
   const std::lock_guard lock(change_mutex_);
   const auto is_in_hand = [](const std::shared_ptr<Output>& output) { return output.use_count() > 1; };
   const auto first_unused = std::partition(departed_.begin(), departed_.end(), is_in_hand);
   unused.assign(first_unused, departed_.end());
   departed_.erase(first_unused, departed_.end());
+  return departed_.empty();
 }
 
 }  // namespace fc

@@ -41,9 +41,9 @@ class OutputSet {
   void leave(Membership membership);
   // Gives shut outputs another try, and outsized ones their buffers.
   void sweep();
-  // Frees the buffers that no one uses any more, and the outputs whose last subscriber has left, once no
-  // writer has them in hand. It waits for another thread that is doing the same.
-  void free_unused();
+  // Frees the buffers that no one uses any more, and the outputs whose last subscriber has left. Returns
+  // false if a writer still has one of those in hand.
+  bool free_unused();
 
  private:
   std::shared_ptr<Output> make_output(const std::vector<std::string>& names, const OutputSpec& spec,
@@ -57,8 +57,6 @@ class OutputSet {
   const Context context_;
   const std::string camera_;
   std::atomic<uint64_t> dropped_{0};
-
-  std::mutex freeing_mutex_;
 
   std::mutex change_mutex_;  // never held while a buffer is made, and never taken on the frame path
   std::optional<InputShape> input_;

@@ -40,7 +40,7 @@ class BackgroundSink final : public spdlog::sinks::sink {
     std::unique_lock<std::mutex> lock(mutex_);
     for (;;) {
       changed_.wait(lock, [this] { return !lines_.empty(); });
-      const Line line = lines_.front();
+      const Line& line = lines_.front();  // it stays in place, and log() changes only the last of many
       lock.unlock();
       write(line);
       lock.lock();
@@ -61,12 +61,14 @@ class BackgroundSink final : public spdlog::sinks::sink {
     size_t lost_after = 0;
   };
 
-  void write(const Line& line) const {
+  void write(const Line& line) const try {
     writer_->log(line.message);
     if (line.lost_after == 0) return;
     const std::string text =
         std::to_string(line.lost_after) + " lines are lost here, because nothing read the log";
     writer_->log({line.message.logger_name, spdlog::level::warn, text});
+  } catch (const std::exception&) {
+    // There is no memory for the line, and nowhere to say so.
   }
 
   const spdlog::sink_ptr writer_;

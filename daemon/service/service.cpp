@@ -99,7 +99,8 @@ void Service::mend_sockets() {
   } catch (const std::exception& error) {
     const std::string trouble =
         std::string("the sockets were deleted, and cannot be made again: ") + error.what();
-    if (admissions_.subscriptions().empty()) throw std::runtime_error(trouble);
+    // A first failure may come of a cleaner that is still at work.
+    if (unreachable_ && admissions_.subscriptions().empty()) throw std::runtime_error(trouble);
     if (!unreachable_) spdlog::error("{}; only the present subscribers are served", trouble);
     unreachable_ = true;
   }

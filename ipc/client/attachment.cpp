@@ -6,10 +6,16 @@
 
 #include <algorithm>
 
+#include "core/time.hpp"
 #include "ipc/client/gpu_waiters.hpp"
 
 namespace fc {
 namespace {
+
+// A frame that exists is worth this wait for its buffer, even when the caller only wanted to look. Otherwise
+// one who looks seldom would meet another unknown buffer each time, after a newcomer had enlarged the ring. A
+// daemon that is stopped costs it only once.
+constexpr int64_t kBufferGrace = 10 * kMillisecond;
 
 const UniqueFd& descriptor(const Answer& answer, size_t index) {
   if (index >= answer.fds.size())
@@ -109,18 +115,17 @@ bool Attachment::has_buffer(uint32_t slot, uint64_t id) const {
   return slot < buffers_.size() && buffers_[slot].size != 0 && buffers_[slot].id == id;
 }
 
-void Attachment::ask_for_buffer(uint64_t id) {
+void Attachment::fetch_buffer(uint64_t id, int64_t deadline_ns) {
   if (fetching_ || hung_up_) return;
   connection_->send({{"op", "buffer"}, {"id", id}});
   fetching_ = true;
+  receive(deadline_ns);
 }
 
 void Attachment::fetch_buffers(size_t slots, int64_t deadline_ns) {
   for (uint32_t slot = 0; slot < slots && !fetching_ && !hung_up_; ++slot) {
     const uint64_t id = reader_.buffer_id(slot);
-    if (id == 0 || has_buffer(slot, id)) continue;
-    ask_for_buffer(id);
-    receive(deadline_ns);
+    if (id != 0 && !has_buffer(slot, id)) fetch_buffer(id, deadline_ns);
   }
 }
 
@@ -153,8 +158,8 @@ framecast_frame* Attachment::take() {
   if (!lease) return nullptr;
   framecast_frame& frame = frames_[hold];
   try {
+    if (!has_buffer(lease->slot, lease->buffer_id)) fetch_buffer(lease->buffer_id, now_ns() + kBufferGrace);
     if (!has_buffer(lease->slot, lease->buffer_id)) {
-      ask_for_buffer(lease->buffer_id);
       reader_.release(hold);
       return nullptr;
     }

@@ -46,7 +46,7 @@ class Attachment : public std::enable_shared_from_this<Attachment> {
   void receive(int64_t deadline_ns);
   // Waits for the buffers of the first `slots`, so that no frame has to wait for one later.
   void fetch_buffers(size_t slots, int64_t deadline_ns);
-  // The next frame, or null. Needs a free hold, and never waits for the daemon.
+  // The next frame, or null. Needs a free hold. It waits a moment for a buffer that it lacks.
   framecast_frame* take();
   // After the last take(). Frames that are still held keep their own buffers, but not the whole ring.
   void drop_buffers() {
@@ -70,7 +70,7 @@ class Attachment : public std::enable_shared_from_this<Attachment> {
   const CudaDevice::Memory& upload(int hold, const Buffer& from, size_t bytes);
   void drop_freed_buffers();
   bool has_buffer(uint32_t slot, uint64_t id) const;
-  void ask_for_buffer(uint64_t id);
+  void fetch_buffer(uint64_t id, int64_t deadline_ns);
 
   const std::unique_ptr<Connection> connection_;
   const int hold_;

@@ -43,7 +43,7 @@ struct RingHeader {
 // Written by one subscriber. The daemon trusts nothing in it.
 struct LeasePage {
   std::atomic<uint32_t> words[kMaxHold];  // a leased slot + 1, or 0
-  std::atomic<uint64_t> last_sequence;    // these two only feed `status`
+  std::atomic<uint64_t> last_sequence;    // these two only feed `status` and the budget
   std::atomic<uint64_t> skipped;
 };
 
@@ -55,8 +55,8 @@ static_assert(sizeof(RingSlot) == 512 && offsetof(RingSlot, info) == 16 && offse
 
 constexpr int kDefaultBacklog = 4;
 
-// A handle wakes three threads on its way: libzmq's in each process, and then the subscriber's. A doorbell is
-// an eventfd that wakes the last directly. Each costs the camera's thread a system call, so a ring has few.
+// A handle wakes libzmq's thread on its way to the subscriber's. A doorbell is an eventfd that wakes the
+// subscriber directly. Each costs the camera's thread a system call, so a ring has few.
 constexpr size_t kMaxDoorbells = 8;
 
 // What a subscriber asks of a ring.

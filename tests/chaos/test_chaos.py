@@ -17,6 +17,7 @@ from support.storm import Storm
 SEED = int(os.environ.get("FRAMECAST_CHAOS_SEED", "1"))
 SECONDS = float(os.environ.get("FRAMECAST_CHAOS_SECONDS", "9"))
 SOAK_MINUTES = float(os.environ.get("FRAMECAST_SOAK_MINUTES", "0"))
+HEAP_TRIM_SECONDS = 10
 
 
 def wait_for_usage(storm, first):
@@ -69,12 +70,13 @@ def test_soak(machine):
         storm.wait_for_healthy_readers(epochs=1)
         storm.calm()
         wait_for_usage(storm, first)
+        time.sleep(HEAP_TRIM_SECONDS + 1)
         heap_kib.append(storm.heap_kib())
         private_kib.append(storm.private_kib())
         cameras = storm.status()["cameras"].values()
         totals = {key: sum(camera[key] for camera in cameras) for key in ("frames", "reconnects")}
         memory = f"heap {heap_kib[-1]} KiB, resident {private_kib[-1]} KiB"
         print(f"part {part}: {memory}, {storm.deeds} deeds, {totals}")
-    # The first parts grow tables to their full size, and touch stacks.
-    assert heap_kib[-1] <= 1.03 * max(heap_kib[:2])
-    assert private_kib[-1] <= 1.1 * max(private_kib[:2])
+    # The first two parts grow tables to their full size, and touch stacks.
+    assert heap_kib[-1] <= 1.05 * heap_kib[1]
+    assert private_kib[-1] <= 1.05 * private_kib[1]

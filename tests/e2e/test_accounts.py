@@ -2,6 +2,7 @@
 
 import os
 import re
+from pathlib import Path
 from signal import SIGCONT, SIGSTOP
 
 import pytest
@@ -9,7 +10,7 @@ import pytest
 from support.control import Control
 from support.machine import wait_for
 from support.pictures import noise, save_clip
-from support.programs import FRAMECAST, FRAMECASTD, LibraryError, write_config
+from support.programs import FRAMECAST, FRAMECASTD, LibraryError, Probe, write_config
 from web.server import Web
 
 MIB = 1 << 20
@@ -107,6 +108,20 @@ def test_buffers_that_a_subscriber_keeps_alive_count_against_newcomers_until_it_
     wait_for(lambda: daemon.status()["memory"]["used"] == unwatched, "the memory to go")
 
 
+def test_the_room_of_one_that_has_just_left_is_there_for_the_next_and_never_twice(machine, start_daemon):
+    pattern = "{pattern: bars, size: 64x48, fps: 200}"
+    daemon = start_daemon(f"memory_limit: 60 MiB\ncameras: {{a: {pattern}, b: {pattern}}}")
+    status = Path(f"/proc/{daemon.process.pid}/status")
+    probe = Probe(machine)
+    for turn in range(12):
+        probe.subscribe(
+            "aab"[turn % 3], format="gray", size=f"{2000 - turn}x1500", mode="ordered", backlog=14
+        )
+        assert int(re.search(r"RssShmem:\s*(\d+)", status.read_text())[1]) << 10 <= 61 * MIB
+        probe.glance()
+        probe.close()
+
+
 def test_a_stopped_subscribers_old_ring_counts_but_keeps_neither_the_camera_nor_itself_out(
     machine, start_daemon
 ):
@@ -142,7 +157,7 @@ def test_a_reload_counts_a_camera_of_unstated_size_at_the_size_that_it_has(machi
     daemon = start_daemon("cameras: {old: {file: clip.y4m}}")
     daemon.wait_state("old")
     both = "cameras: {new: {pattern: bars, size: 512x512}, old: {file: clip.y4m, fps: 5}}"
-    assert "memory_limit" in reload(machine, "memory_limit: 3 MiB\n" + both, status=2)
+    assert "memory_limit" in reload(machine, "memory_limit: 3 MiB\n" + both, status=1)
     reload(machine, "memory_limit: 4 MiB\n" + both)
     for name in ("new", "old"):
         daemon.wait_state(name)

@@ -119,6 +119,19 @@ def test_a_thread_that_takes_the_last_descriptors_causes_only_errors(printed_by)
     assert worked > 0 and failed > 0
 
 
+def test_one_that_never_waits_still_gets_frames_after_a_newcomer_has_enlarged_the_ring(daemon):
+    poller = daemon.subscribe("cam", hold=1)
+    poller.glance()
+    daemon.subscribe("cam", mode="ordered", backlog=64)
+    frames = 0
+    for _ in range(10):
+        daemon.wait_converted("cam", 2)
+        if frame := poller.try_next(0):
+            frames += 1
+            poller.release(frame)
+    assert frames >= 5  # a busy machine can keep the daemon from answering in time
+
+
 def test_a_stopped_daemon_is_not_waited_for(daemon):
     daemon.subscribe("cam").glance()
     reader = daemon.subscribe("cam", mode="ordered", backlog=40, hold=1)

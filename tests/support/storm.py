@@ -57,11 +57,7 @@ class Storm:
         self._start_daemon()
 
     def _start_daemon(self) -> None:
-        # Freed blocks in glibc's per-thread caches count as in use. Those of 40 threads take half an hour to
-        # fill, which looks just like a leak.
-        self.daemon = self.machine.start(
-            *self._command, env={"GLIBC_TUNABLES": "glibc.malloc.tcache_count=0"}
-        )
+        self.daemon = self.machine.start(*self._command)
         wait_for(self.status, "the daemon to answer")
 
     def status(self) -> Any:

@@ -131,7 +131,7 @@ TEST(SlotsOnACard, AFullCardRefusesTheSubscriberAndNothingElse) {
     EXPECT_EQ(refusal.code(), FRAMECAST_ERROR_LIMIT);
     EXPECT_THAT(refusal.what(), testing::HasSubstr("on the GPU, which is full"));
   }
-  EXPECT_EQ(model.live_handles(), handles);
+  wait_for([&] { return model.live_handles() == handles; }, "what was made for it to be freed");
   next_frame(host);
 }
 
