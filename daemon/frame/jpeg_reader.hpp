@@ -42,6 +42,12 @@ class JpegReader {
     return step();
   }
 
+  // For a step that reads the planes as they are sampled.
+  void start() {
+    info.raw_data_out = TRUE;
+    jpeg_start_decompress(&info);
+  }
+
   Size size() const { return {static_cast<int>(info.image_width), static_cast<int>(info.image_height)}; }
 
   // As nearly every camera's JPEG has.

@@ -62,7 +62,8 @@ std::string JpegDecoder::fault() const {
   return std::string("libjpeg says: ") + complaint_;
 }
 
-bool JpegDecoder::decode(const Picture& jpeg, const Image& to) {
+// With no `to`, the strips are only read.
+bool JpegDecoder::read_strips(jpeg_decompress_struct& info, const Image* to) {
   JSAMPROW rows[kMaxPlanes][kMostStripRows];
   JSAMPARRAY planes[kMaxPlanes];
   for (int c = 0; c < kMaxPlanes; ++c) {
@@ -70,35 +71,31 @@ bool JpegDecoder::decode(const Picture& jpeg, const Image& to) {
     for (int y = 0; y < kMostStripRows; ++y)
       rows[c][y] = strip_.data() + (c * kMostStripRows + y) * strip_stride(size_);
   }
+  while (info.output_scanline < info.output_height) {
+    const auto top = static_cast<int>(info.output_scanline);
+    const JDIMENSION rows_read = jpeg_read_raw_data(&info, planes, kMostStripRows);
+    if (rows_read == 0) return false;
+    for (int c = 0; to && c < info_of(to->format).plane_count; ++c) store_strip(info, c, planes[c], top, *to);
+  }
+  return true;
+}
+
+bool JpegDecoder::decode(const Picture& jpeg, const Image& to) {
   return read(jpeg, [&](JpegReader& reader) {
-    jpeg_decompress_struct& info = reader.info;
-    info.raw_data_out = TRUE;
-    jpeg_start_decompress(&info);
-    while (info.output_scanline < info.output_height) {
-      const auto top = static_cast<int>(info.output_scanline);
-      const JDIMENSION rows_read = jpeg_read_raw_data(&info, planes, kMostStripRows);
-      if (rows_read == 0) return false;
-      for (int c = 0; c < info_of(to.format).plane_count; ++c) store_strip(info, c, planes[c], top, to);
-    }
-    return true;
+    reader.start();
+    return read_strips(reader.info, &to);
   });
 }
 
-// Corruption shows in the entropy coding, which has to be read whole at any size. At one eighth, a block is
-// its mean and needs no transform.
+// Corruption shows in the entropy coding. libjpeg reads that for a component that is not needed too, but does
+// not transform it.
 bool JpegDecoder::check(const Picture& jpeg) {
   return read(jpeg, [&](JpegReader& reader) {
     jpeg_decompress_struct& info = reader.info;
-    info.scale_denom = DCTSIZE;
-    info.out_color_space = JCS_GRAYSCALE;
-    jpeg_start_decompress(&info);
+    reader.start();
     if (reader.has_one_huffman_scan() && scan_is_flawless(info)) return true;
-    JSAMPROW row = strip_.data();
-    while (info.output_scanline < info.output_height) {
-      const JDIMENSION rows_read = jpeg_read_scanlines(&info, &row, 1);
-      if (rows_read == 0) return false;
-    }
-    return true;
+    for (int c = 0; c < info.num_components; ++c) info.comp_info[c].component_needed = FALSE;
+    return read_strips(info, nullptr);
   });
 }
 

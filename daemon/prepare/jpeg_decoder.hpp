@@ -5,6 +5,8 @@
 
 #include "daemon/frame/frame.hpp"
 
+struct jpeg_decompress_struct;
+
 namespace fc {
 
 // Both methods return false if the JPEG is corrupt, or is of another size than the decoder's.
@@ -23,6 +25,7 @@ class JpegDecoder {
  private:
   template <class Step>
   bool read(const Picture& jpeg, const Step& step);
+  bool read_strips(jpeg_decompress_struct& info, const Image* to);
 
   const Size size_;
   std::vector<uint8_t> strip_;      // one row of blocks

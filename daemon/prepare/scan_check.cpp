@@ -174,8 +174,7 @@ bool is_flawless_jpeg(std::string_view jpeg) {
   JpegReader reader(reinterpret_cast<const uint8_t*>(jpeg.data()), jpeg.size());
   return reader.read([&] {
     if (!reader.has_one_huffman_scan()) return false;
-    reader.info.raw_data_out = TRUE;
-    jpeg_start_decompress(&reader.info);
+    reader.start();
     return scan_is_flawless(reader.info);
   });
 }

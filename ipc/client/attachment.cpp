@@ -23,6 +23,13 @@ const UniqueFd& descriptor(const Answer& answer, size_t index) {
   return answer.fds[index];
 }
 
+uint64_t whole_number(const Json& entry, const std::string& key) {
+  const Json& value = entry.at(key);
+  if (!value.is_number_unsigned())
+    throw Refusal(FRAMECAST_ERROR_PROTOCOL, "the daemon sent a buffer whose " + key + " is no whole number");
+  return value;
+}
+
 Mapping map_shared(const UniqueFd& fd, size_t least_bytes, int protection) {
   const size_t bytes = size_of_file(fd.get());
   if (bytes < least_bytes) throw Refusal(FRAMECAST_ERROR_PROTOCOL, "the daemon's shared memory is too small");
@@ -55,9 +62,9 @@ void Attachment::clear_doorbell() const {
 }
 
 Attachment::Buffer Attachment::open_buffer(const Json& entry, const UniqueFd& fd) const {
-  Buffer buffer{entry.at("id").get<uint64_t>()};
+  Buffer buffer{whole_number(entry, "id")};
   if (on_device_) {
-    buffer.size = entry.at("size").get<size_t>();
+    buffer.size = whole_number(entry, "size");
     buffer.device_pixels = freed_in_gpu_waiter(device_->import_read_only(fd.get(), buffer.size));
     return buffer;
   }
@@ -78,7 +85,7 @@ const CudaDevice::Memory& Attachment::upload(int hold, const Buffer& from, size_
 }
 
 void Attachment::adopt(const Json& entry, const UniqueFd& fd) {
-  const auto slot = entry.at("slot").get<uint64_t>();
+  const uint64_t slot = whole_number(entry, "slot");
   if (slot >= kMaxSlots) throw Refusal(FRAMECAST_ERROR_PROTOCOL, "the daemon named a slot outside the ring");
   if (slot >= buffers_.size()) buffers_.resize(slot + 1);
   buffers_[slot] = open_buffer(entry, fd);

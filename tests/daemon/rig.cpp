@@ -77,4 +77,16 @@ framecast::Frame next_frame(framecast::Subscriber& subscriber) {
   throw std::runtime_error("no frame came; the camera is " + state.name + ": " + state.reason);
 }
 
+// A file or a pattern counts its ticks from the opening.
+void restart_and_wait(const Rig& rig, const std::string& camera, framecast::Subscriber& subscriber) {
+  const auto opened_ns = [&] {
+    const framecast_frame_info info = next_frame(subscriber).info();
+    return info.timestamp_ns -
+           static_cast<int64_t>(info.driver_sequence) * kSecond * info.fps_denominator / info.fps_numerator;
+  };
+  const int64_t asked_ns = now_ns();
+  framecast::restart(camera, rig.dir());
+  wait_for([&] { return opened_ns() > asked_ns; }, "a frame of the new opening");
+}
+
 }  // namespace fc::test

@@ -60,4 +60,7 @@ class Rig {
 // Throws std::runtime_error, with the camera's state, if none comes.
 framecast::Frame next_frame(framecast::Subscriber& subscriber);
 
+// For a file or a pattern. Returns once `subscriber` has had a frame of the new opening.
+void restart_and_wait(const Rig& rig, const std::string& camera, framecast::Subscriber& subscriber);
+
 }  // namespace fc::test

@@ -136,6 +136,16 @@ def test_a_stopped_subscribers_old_ring_counts_but_keeps_neither_the_camera_nor_
     assert probe.next().epoch != held.epoch
 
 
+def test_a_lower_limit_takes_nothing_from_a_costly_subscriber_when_its_camera_reopens(machine, start_daemon):
+    daemon = start_daemon(camera())
+    probe = daemon.subscribe("cam", format="gray", size="1500x1500", hold=1)
+    probe.glance()
+    reload(machine, camera(top="memory_limit: 3 MiB"))
+    machine.run(FRAMECAST, "restart", "cam")
+    wait_for(lambda: daemon.log.count("cam: streaming") == 2, "the new opening")
+    assert len(probe.take(3)) == 3
+
+
 @pytest.mark.parametrize(
     "keys", ["", "field: interlaced_tb", "field: interlaced_bt, deinterlace: bob", "io: userptr"]
 )

@@ -1,4 +1,4 @@
-// What a new camera waits for after a reload.
+// What waits for a camera whose driver hangs.
 #include "tests/daemon/capture/fixture.hpp"
 
 namespace fc::test {
@@ -58,6 +58,19 @@ TEST_F(AReloadThatRemovesAHungCamera, KeepsSubscribersFromTheMemoryThatOneWaitsF
         return fleet.summary() == "1 of 1 camera streaming";
       },
       "the new camera");
+}
+
+TEST_F(FakeCapture, AControlThatHangsDelaysNoOtherCamerasControls) {
+  video.plug(1)->change([](FakeState& state) { state.bus_info = "fake:other"; });
+  start("", "  other: {device: /dev/video1, stall_timeout: never}\n");
+  camera->push();
+  rig->wait_state("cam", "streaming");
+  camera->change([](FakeState& state) { state.blocked = VIDIOC_QUERY_EXT_CTRL; });
+  auto hung_answer = std::async(std::launch::async, [&] { return framecast::controls("cam", rig->dir()); });
+  wait_for([&] { return camera->state().waiting_in_call == 1; }, "the call to hang");
+  EXPECT_NO_THROW(framecast::controls("other", rig->dir()));
+  camera->change([](FakeState& state) { state.blocked = 0; });
+  EXPECT_THAT(hung_answer.get(), HasSubstr("controls"));
 }
 
 }  // namespace

@@ -105,6 +105,25 @@ TEST(Lanes, AConversionThatNeverEndsCostsOtherSubscribersNothing) {
            "the lane's memory to be given back");
 }
 
+TEST(Lanes, ACameraReopensWhileAConversionNeverEnds) {
+  const TempDir dir;
+  JetsonModel model(Board::kTx2);
+  ChokedGpu gpu(model);
+  const Rig rig("backend: cuda\n" + hurried_camera(dir), opener_of(gpu));
+  const std::shared_ptr<void> choke(nullptr, [&](void*) { gpu.open.set(); });
+  framecast::Subscriber plain = rig.subscribe("cam");
+  const framecast::Subscriber greedy = ask_for_costly(rig);
+  wait_for([&] { return gpu.launches == 1; }, "the costly conversion");
+  EXPECT_NO_THROW(restart_and_wait(rig, "cam", plain));
+}
+
+TEST(Lanes, AThinRequestStartsOnOneThoughItsFramesAreSmall) {
+  const Rig rig("cameras: {cam: {pattern: bars, size: 1920x1080, fps: 0.01}}");
+  rig.wait_state("cam", "streaming");
+  const framecast::Subscriber thin = rig.subscribe("cam", {{"size", "16x16384"}});
+  EXPECT_EQ(rig.camera("cam").at("outputs").at("~1").at("own_thread"), true);
+}
+
 TEST(Lanes, AFailedConversionCostsOneFrameOfItsOwn) {
   const TempDir dir;
   JetsonModel model(Board::kTx2);

@@ -47,15 +47,7 @@ class AnAttachThatNeverEnds : public testing::Test {
 TEST_F(AnAttachThatNeverEnds, HoldsUpNeitherOtherAttachesNorAReopening) {
   framecast::Subscriber plain = rig.subscribe("cam"), small = rig.subscribe("cam", {{"size", "8x8"}});
   next_frame(small);
-  uint64_t last = 0;
-  while (last < 50) last = next_frame(plain).driver_sequence();
-  framecast::restart("cam", rig.dir());
-  wait_for(
-      [&] {
-        const uint64_t sequence = next_frame(plain).driver_sequence();
-        return sequence < std::exchange(last, sequence);
-      },
-      "frames of the new opening");
+  restart_and_wait(rig, "cam", plain);
   gpu.open.set();
   EXPECT_EQ(greedy->await(60).body.at("ok"), true);
 }
