@@ -1,4 +1,4 @@
-"""Seeded trouble from all around the real daemon. One well-behaved subscriber bears witness to the six promises."""
+"""Seeded trouble all around the real daemon. One well-behaved subscriber is witness to the six promises."""
 
 import json
 import os
@@ -36,13 +36,14 @@ class Siege:
 
     def _configuration(self, extra_cameras: int) -> str:
         side = self.random.choice([32, 640, 2048])
+        fps = self.random.choice([30, 200])
         extras = "".join(
             f"  extra{n}: {{pattern: bars, size: {side}x64, fps: 2}}\n" for n in range(extra_cameras)
         )
         return (
             f"memory_limit: {MEMORY_LIMIT}\ncameras:\n"
             "  watched: {pattern: bars, size: 320x240, fps: 20}\n"
-            f"  clip: {{file: clip, format: uyvy, size: 64x32, fps: {self.random.choice([30, 200])}}}\n{extras}"
+            f"  clip: {{file: clip, format: uyvy, size: 64x32, fps: {fps}}}\n{extras}"
         )
 
     def _odd_request(self) -> dict[str, str]:
@@ -146,7 +147,7 @@ class Siege:
         self._witness.process.send("")
         seen = self._witness.reply()
         camera = self.daemon.camera("watched")
-        # Promise 1. Whether the camera's thread was late depends on the machine, and is the caller's to judge.
+        # Promise 1. Whether the camera's thread was late depends on the machine.
         assert (seen["skipped"], seen["wrong"], seen["epoch"]) == (0, 0, self._first.epoch)
         assert (camera["reconnects"], camera["outputs"]["rgba"]["dropped"]) == (0, 0)
         missing = seen["driver_sequence"] - self._first.driver_sequence - seen["frames"]

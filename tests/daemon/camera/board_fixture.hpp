@@ -17,7 +17,7 @@ class FakeBoard {
 
   // A CSI camera at /dev/videoN. Its driver's own buffers are uncached.
   std::shared_ptr<FakeCamera> plug_tegra(int number, FakeMode mode = {V4L2_PIX_FMT_UYVY, {128, 64}}) {
-    const std::shared_ptr<FakeCamera> camera = video.plug(number);
+    std::shared_ptr<FakeCamera> camera = video.plug(number);
     camera->change([&](FakeState& state) {
       state.driver = "tegra-video";
       state.modes = {mode};
