@@ -81,6 +81,10 @@ constexpr Case kCases[] = {
     {PixelFormat::kUyvy, kFullHd, PixelFormat::kRgbPlanarF16, {640, 640}, 140},
     {PixelFormat::kUyvy, kFullHd, PixelFormat::kRgbPlanarF32, {640, 640}, 140},
     {PixelFormat::kUyvy, {720, 576}, PixelFormat::kBgr, {1280, 720}},
+    {PixelFormat::kBayerRggb10, kFullHd, PixelFormat::kRgba, kFullHd},
+    {PixelFormat::kBayerRggb10p, kFullHd, PixelFormat::kRgba, kFullHd},
+    {PixelFormat::kDepth16, kFullHd, PixelFormat::kGray16, kFullHd},
+    {PixelFormat::kDepth16, kFullHd, PixelFormat::kRgba, kFullHd},
 };
 
 // The loads and stores of UYVY to RGBA with no arithmetic, in both halves of the picture at once. Rows must
@@ -124,9 +128,37 @@ void add(const Case& c, const Route& route, bool rings) {
   benchmark::RegisterBenchmark(name.c_str(), body)->Unit(benchmark::kMicrosecond);
 }
 
+// OpenCV's VNG takes only 8 bits, and does nothing but the demosaic.
+std::vector<Route> bayer_routes(const Case& c) {
+  std::vector<Route> routes;
+#ifdef FRAMECAST_HAVE_OPENCV
+  routes.push_back({"opencv_vng", [](const fc::Job& job) {
+                      cv::setNumThreads(0);
+                      const auto [width, height] = job.input.size;
+                      const cv::Mat mosaic(height, width, CV_8UC1, const_cast<uint8_t*>(job.input.plane[0]));
+                      cv::Mat bgr(height, width, CV_8UC3, job.output.plane[0]);
+                      cv::cvtColor(mosaic, bgr, cv::COLOR_BayerBG2BGR_VNG);
+                    }});
+#endif
+  for (const fc::Demosaic demosaic : {fc::Demosaic::kFast, fc::Demosaic::kBest}) {
+    const fc::Development development{16,
+                                      fc::largest_sample(c.from),
+                                      {1.8F, 1.5F},
+                                      demosaic,
+                                      {{1.6F, -0.4F, -0.2F}, {-0.3F, 1.5F, -0.2F}, {-0.1F, -0.5F, 1.6F}}};
+    routes.push_back({demosaic == fc::Demosaic::kFast ? "framecast_fast" : "framecast_best",
+                      [development](const fc::Job& job) {
+                        fc::cpu::develop({job.input, job.output, 0, development});
+                      }});
+  }
+  return routes;
+}
+
 std::vector<Route> routes_of(const Case& c) {
+  if (is_bayer(c.from)) return bayer_routes(c);
   const bool scaled = c.to_size != c.from_size && !c.turned;
-  std::vector<Route> routes = fc::bench::peer_routes(c.from, c.to, scaled);
+  std::vector<Route> routes;
+  if (!is_deep(c.from)) routes = fc::bench::peer_routes(c.from, c.to, scaled);
   if (c.turned)
     routes = {fc::bench::libyuv_turned(PixelFormat::kBgra), fc::bench::libyuv_turned(PixelFormat::kI420)};
   if (c.from == PixelFormat::kUyvy && c.to == PixelFormat::kRgba && c.to_size == c.from_size) {

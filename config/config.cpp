@@ -9,6 +9,7 @@
 #include "config/edid.hpp"
 #include "config/file_text.hpp"
 #include "config/keys.hpp"
+#include "config/suitability.hpp"
 
 namespace fc {
 namespace config {
@@ -20,6 +21,15 @@ const Field* find_field(const std::vector<Field>& fields, const std::string& nam
   const auto found =
       std::find_if(fields.begin(), fields.end(), [&](const Field& f) { return f.name == name; });
   return found == fields.end() ? nullptr : &*found;
+}
+
+// The field that `path` leads to from `section`, or the nearest one above it.
+Field field_at(Field section, const std::vector<std::string>& path) {
+  for (const std::string& name : path) {
+    const std::vector<Field> fields = section.members({});
+    if (const Field* field = find_field(fields, name)) section = *field;
+  }
+  return section;
 }
 
 template <class Target>
@@ -45,8 +55,8 @@ OutputSpec read_output(const Field& output, const CameraConfig& camera) {
   for (const Field& field : fields) read_key(output_keys(), field, spec);
   try {
     check_spec(spec);
-    // What is possible depends on the camera's size, not on its format.
-    if (camera.size) shape_output(spec, {make_layout(PixelFormat::kUyvy, *camera.size)});
+    if (camera.format) check_spec_for(spec, *camera.format);
+    if (camera.size) shape_output(spec, guessed_shape(*camera.size));
   } catch (const ImpossibleOutput& error) {
     const Field* culprit = find_field(fields, error.key);
     (culprit ? *culprit : output).fail(error.what());
@@ -119,6 +129,10 @@ void check_combinations(const CameraDraft& camera, const std::vector<Field>& fie
       field.fail("chooses among the nodes of one bus_info; remove the key, or name the camera by bus_info");
     if (field.name == "phase" && is_device(camera))
       field.fail("applies to a file or a pattern, since a device keeps its own time; remove the key");
+    if (field.name == "isp" && !is_device(camera) && camera.isp.value().auto_exposure == true) {
+      field_at(field, {"auto_exposure"})
+          .fail("applies to a device, not to a " + camera.source->name + "; remove the key");
+    }
     if (field.name == "format" && camera.kind == SourceKind::kPattern &&
         camera.format == PixelFormat::kMjpeg) {
       field.fail("a pattern cannot be mjpeg; choose an uncompressed format, such as uyvy");
@@ -127,6 +141,14 @@ void check_combinations(const CameraDraft& camera, const std::vector<Field>& fie
       field.fail(
           "weave makes one frame of two fields; remove the key, or set deinterlace to bob or adaptive");
     }
+  }
+}
+
+void check_keys_for_format(const CameraDraft& camera, const Field& section) {
+  try {
+    if (camera.format) check_suitability(camera, *camera.format, camera.size);
+  } catch (const UnsuitedKey& error) {
+    field_at(section, error.path).fail(error.what());
   }
 }
 
@@ -149,6 +171,8 @@ CameraDraft read_camera(const Field& section, const fs::path& folder) {
       field.fail("is an output's key; put it in 'outputs', as in 'outputs: {main: {" + field.name +
                  ": ...}}'");
     }
+    if (has_key(isp_keys(), field.name))
+      field.fail("is a key of 'isp'; put it there, as in 'isp: {" + field.name + ": ...}'");
     read_key(camera_keys(), field, camera);
   }
   if (!camera.source) section.fail("has no source; indent one of device, bus_info, file or pattern below it");
@@ -158,6 +182,7 @@ CameraDraft read_camera(const Field& section, const fs::path& folder) {
   }
   complete_mode(camera, section);
   check_combinations(camera, fields);
+  check_keys_for_format(camera, section);
   if (camera.edid_name) camera.edid = read_edid(*camera.edid_name, folder);
   camera.outputs = camera.output_section ? read_outputs(*camera.output_section, camera)
                                          : std::vector<OutputConfig>{{"rgba"}};
@@ -221,12 +246,12 @@ Config read_top_level(const Field& root, const fs::path& folder) {
 }  // namespace
 }  // namespace config
 
-bool same_but_for_controls(const CameraConfig& a, const CameraConfig& b) {
+bool same_but_for_live_keys(const CameraConfig& a, const CameraConfig& b) {
   const auto keys = [](const CameraConfig& c) {
     return std::tie(c.name, c.kind, c.location, c.node_index, c.format, c.size, c.fps, c.stride, c.matrix,
                     c.range, c.field, c.deinterlace, c.field_rate, c.pixel_aspect, c.input, c.standard,
                     c.edid, c.io, c.backend, c.stall_timeout_ns, c.phase, c.on_demand, c.picture_check,
-                    c.cpus, c.priority);
+                    c.cpus, c.priority, c.sample_shift, c.swap_red_blue);
   };
   const auto same_output = [](const OutputConfig& x, const OutputConfig& y) {
     return x.name == y.name && x.spec == y.spec;

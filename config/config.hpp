@@ -45,6 +45,18 @@ struct OutputConfig {
   OutputSpec spec;
 };
 
+// How a Bayer camera's frames are developed.
+struct IspConfig {
+  int black_level = 0;
+  std::optional<int> white_level;      // empty: the format's largest
+  std::optional<Gains> white_balance;  // empty: auto
+  std::array<float, 9> colour_matrix{1, 0, 0, 0, 1, 0, 0, 0, 1};
+  float gamma = kSrgbGamma;
+  Demosaic demosaic = Demosaic::kFast;
+  std::optional<bool> auto_exposure;  // empty: as suits the device
+};
+bool operator==(const IspConfig& a, const IspConfig& b);
+
 struct CameraConfig {
   std::string name;
   SourceKind kind = SourceKind::kDevice;
@@ -58,6 +70,9 @@ struct CameraConfig {
   size_t stride = 0;  // bytes a row; 0 if not stated
   std::optional<Matrix> matrix;
   std::optional<Range> range;
+  std::optional<int> sample_shift;  // empty: auto
+  bool swap_red_blue = false;
+  std::optional<IspConfig> isp;
   std::optional<FieldLayout> field;  // of a file or a pattern; for a device, what to ask for
   DeinterlaceChoice deinterlace = DeinterlaceChoice::kAuto;
   bool field_rate = false;
@@ -81,8 +96,9 @@ inline bool is_device(const CameraConfig& camera) {
   return camera.kind == SourceKind::kDevice || camera.kind == SourceKind::kBusInfo;
 }
 
-// Whether a running camera can go from one to the other without being opened again.
-bool same_but_for_controls(const CameraConfig& a, const CameraConfig& b);
+// Whether a running camera can go from one to the other without being opened again. The live keys are
+// `controls` and `isp`.
+bool same_but_for_live_keys(const CameraConfig& a, const CameraConfig& b);
 
 struct Config {
   BackendChoice backend = BackendChoice::kAuto;

@@ -9,6 +9,7 @@ constexpr int kMaxGpuIndex = 255;
 constexpr int kMaxInputIndex = 65535;
 constexpr int kMaxNodeIndex = 255;
 constexpr int kMaxPriority = 99;
+constexpr int kMaxSampleShift = 6;
 constexpr int64_t kMaxStrideBytes = int64_t{kMaxSide} * 16;
 
 const std::vector<Choice<BackendChoice>> kBackendChoices = {
@@ -48,10 +49,6 @@ const std::vector<Choice<IoMethod>> kIoChoices = {
     {{"copy"}, IoMethod::kCopy},
 };
 const std::vector<Choice<const char*>> kPatternChoices = {{{"bars"}, "bars"}};
-const std::vector<Choice<bool>> kBoolChoices = {
-    {{"true", {"yes", "on"}}, true},
-    {{"false", {"no", "off"}}, false},
-};
 const std::vector<Choice<FieldLayout>> kFieldChoices = {
     {{"none", {"progressive"}}, FieldLayout::kNone},
     {{"interlaced"}, FieldLayout::kInterlaced},
@@ -98,6 +95,20 @@ const std::vector<Choice<Fit>> kFitChoices = {
     {{"letterbox", {"contain"}}, Fit::kLetterbox},
     {{"cover"}, Fit::kCover},
 };
+const std::vector<Choice<std::optional<Filter>>> kFilterChoices = {
+    {{"area"}, Filter::kArea},
+    {{"bilinear", {"linear"}}, Filter::kBilinear},
+    {{"nearest"}, Filter::kNearest},
+};
+const std::vector<Choice<Chroma>> kChromaChoices = {
+    {{"nearest"}, Chroma::kNearest},
+    {{"linear", {"bilinear"}}, Chroma::kLinear},
+};
+const std::vector<Choice<Colormap>> kColormapChoices = {
+    {{"gray", {"grey"}}, Colormap::kGray},
+    {{"turbo"}, Colormap::kTurbo},
+    {{"inferno"}, Colormap::kInferno},
+};
 
 bool names_y4m(const std::string& path) {
   const size_t dot = path.rfind('.');
@@ -107,6 +118,20 @@ bool names_y4m(const std::string& path) {
 std::optional<PixelFormat> read_output_format(const std::string& text) {
   if (spells(text, "raw")) return std::nullopt;
   return parse_output_format(text);
+}
+
+std::optional<int> read_sample_shift(const std::string& text) {
+  if (spells(text, "auto")) return std::nullopt;
+  try {
+    return static_cast<int>(parse_integer(text, 0, kMaxSampleShift));
+  } catch (const ValueError& error) {
+    throw ValueError(std::string(error.what()) + ", or auto");
+  }
+}
+
+WindowChoice read_window(const std::string& text) {
+  if (spells(text, "auto")) return {std::nullopt, /*is_auto=*/true};
+  return {parse_window(text)};
 }
 
 bool says_none(const Field& field) {
@@ -139,7 +164,6 @@ void read_source(CameraDraft& camera, const Field& field) {
 }  // namespace
 
 // clang-format off
-#define FC_READ(statement) [](auto& to, const Field& field) { statement; }
 // `none` restores the default, which is how a subscriber undoes a stream's key.
 #define FC_OUTPUT(key, value) FC_READ(to.key = says_none(field) ? OutputSpec().key : (value))
 
@@ -168,9 +192,12 @@ const std::vector<Key<CameraDraft>>& camera_keys() {
       {{"stride", {"bytesperline", "pitch"}},       FC_READ(to.stride = parse_integer(field.text(), 1, kMaxStrideBytes))},
       {{"matrix", {"colorspace"}},                  FC_READ(to.matrix = parse_choice(field.text(), kMatrixChoices))},
       {{"range", {"quantization", "color_range"}},  FC_READ(to.range = parse_choice(field.text(), kRangeChoices))},
+      {{"sample_shift", {"shift", "bit_shift"}},    FC_READ(to.sample_shift = read_sample_shift(field.text()))},
+      {{"swap_red_blue", {"swap_rb"}},              FC_READ(to.swap_red_blue = parse_bool(field.text()))},
+      {{"isp"},                                     FC_READ(to.isp = read_isp(field))},
       {{"field", {"field_order", "interlaced"}},    FC_READ(to.field = parse_choice(field.text(), kFieldChoices))},
       {{"deinterlace"},                             FC_READ(to.deinterlace = parse_choice(field.text(), kDeinterlaceChoices))},
-      {{"field_rate", {"double_rate"}},             FC_READ(to.field_rate = parse_choice(field.text(), kBoolChoices))},
+      {{"field_rate", {"double_rate"}},             FC_READ(to.field_rate = parse_bool(field.text()))},
       {{"pixel_aspect", {"sar", "par", "aspect"}},  FC_READ(to.pixel_aspect = parse_aspect(field.text()))},
       {{"input", {"channel"}},                      FC_READ(to.input = parse_integer(field.text(), 0, kMaxInputIndex))},
       {{"standard", {"norm", "std"}},               FC_READ(to.standard = parse_choice(field.text(), kStandardChoices))},
@@ -180,8 +207,8 @@ const std::vector<Key<CameraDraft>>& camera_keys() {
       {{"stall_timeout", {"timeout"}},              FC_READ(to.stall_timeout_ns = parse_timeout(field.text()))},
       {{"controls", {"ctrl", "ctrls"}},             FC_READ(to.controls = read_controls(field))},
       {{"phase"},                                   FC_READ(to.phase = parse_fraction(field.text()))},
-      {{"on_demand", {"lazy"}},                     FC_READ(to.on_demand = parse_choice(field.text(), kBoolChoices))},
-      {{"picture_check"},                           FC_READ(to.picture_check = parse_choice(field.text(), kBoolChoices))},
+      {{"on_demand", {"lazy"}},                     FC_READ(to.on_demand = parse_bool(field.text()))},
+      {{"picture_check"},                           FC_READ(to.picture_check = parse_bool(field.text()))},
       {{"cpus", {"affinity", "cores"}},             FC_READ(to.cpus = parse_cpus(field.joined(", ")))},
       {{"priority", {"rtprio"}},                    FC_READ(to.priority = static_cast<int>(parse_integer(field.text(), 0, kMaxPriority)))},
       {{"outputs"},                                 FC_READ(to.output_section = field)},
@@ -202,6 +229,11 @@ const std::vector<Key<OutputSpec>>& output_keys() {
       {{"fps", {"framerate", "rate"}},              FC_OUTPUT(fps, parse_rate(field.text()))},
       {{"mean"},                                    FC_OUTPUT(mean, parse_mean(field.joined(", ")))},
       {{"std", {"stddev"}},                         FC_OUTPUT(std, parse_std(field.joined(", ")))},
+      {{"filter", {"interpolation"}},               FC_OUTPUT(filter, parse_choice(field.text(), kFilterChoices))},
+      {{"chroma"},                                  FC_OUTPUT(chroma, parse_choice(field.text(), kChromaChoices))},
+      {{"window", {"levels"}},                      FC_OUTPUT(window, read_window(field.joined(", ")))},
+      {{"colormap", {"colourmap", "cmap", "palette"}},
+                                                    FC_OUTPUT(colormap, parse_choice(field.text(), kColormapChoices))},
   };
   return kKeys;
 }

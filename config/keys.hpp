@@ -7,6 +7,9 @@
 #include "config/config.hpp"
 #include "config/field.hpp"
 
+// The reader of a row, whose statement sets a member of `to` from `field`.
+#define FC_READ(statement) [](auto& to, const Field& field) { statement; }
+
 namespace fc::config {
 
 // Nested sections are kept as fields, to be read once their parent's keys are all known.
@@ -23,5 +26,8 @@ struct CameraDraft : CameraConfig {
 const std::vector<Key<ConfigDraft>>& top_keys();
 const std::vector<Key<CameraDraft>>& camera_keys();
 const std::vector<Key<OutputSpec>>& output_keys();
+const std::vector<Key<IspConfig>>& isp_keys();
+
+IspConfig read_isp(const Field& section);
 
 }  // namespace fc::config

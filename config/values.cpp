@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
-#include <map>
 #include <numeric>
 #include <optional>
 #include <set>
@@ -136,20 +135,6 @@ class Cursor {
   bool after_blank_ = false;
 };
 
-// By name (bayer_rggb8, SRGGB10, raw12) or by V4L2's code (BA81, RG10, pRAA).
-bool is_bayer(std::string_view text) {
-  const std::string name = folded(text);
-  for (const char* part : {"bayer", "rggb", "bggr", "grbg", "gbrg", "raw8", "raw1", "ba81", "byr2"}) {
-    if (name.find(part) != std::string::npos) return true;
-  }
-  for (const std::string order : {"rg", "gr", "bg", "gb", "ba"}) {
-    for (const char* bits : {"10", "12", "14", "16"}) {
-      if (name == order + bits) return true;
-    }
-  }
-  return name.size() == 4 && name[0] == 'p' && name[2] == name[3] && name.find_first_of("rgb") == 1;
-}
-
 // Gives the unit in seconds, which is also what a bare number means.
 double take_time_unit(Cursor& cursor) {
   if (cursor.take("ms")) return 0.001;
@@ -158,30 +143,13 @@ double take_time_unit(Cursor& cursor) {
   return 1;
 }
 
-// Empty if `text` is not a list of numbers.
-std::vector<double> numbers_in(std::string_view text) {
-  Cursor cursor(text);
-  const std::string_view close = cursor.open_list();
-  std::vector<double> numbers;
-  while (!cursor.done()) {
-    const bool closed = !close.empty() && cursor.take(close);
-    if (closed) return cursor.done() ? numbers : std::vector<double>();
-    const auto number = cursor.number();
-    if (!number) return {};
-    numbers.push_back(*number);
-    const bool separated = cursor.take(",") || cursor.at_break();
-    if (!separated) return {};
-  }
-  return close.empty() ? numbers : std::vector<double>();
-}
-
 bool is_whole_within(double value, int least, int most) {
   return value >= least && value <= most && value == std::floor(value);
 }
 
 template <class T>
 std::array<T, 3> parse_channels(std::string_view text, bool (*valid)(double), const std::string& wanted) {
-  std::vector<double> numbers = numbers_in(text);
+  std::vector<double> numbers = parse_numbers(text);
   if (numbers.size() == 1) numbers = {numbers[0], numbers[0], numbers[0]};
   if (numbers.size() != 3) {
     throw ValueError(quote(text) + " is not one number or three; write " + wanted);
@@ -195,31 +163,6 @@ std::array<T, 3> parse_channels(std::string_view text, bool (*valid)(double), co
 // Within this, every normalised value is a finite float.
 constexpr double kNormalisingRange = 1e6;
 
-std::vector<Choice<PixelFormat>> format_choices(bool FormatInfo::*direction) {
-  // What V4L2, ffmpeg and GStreamer call them.
-  std::map<PixelFormat, std::vector<std::string>> aliases = {
-      {PixelFormat::kUyvy, {"uyvy422"}},
-      {PixelFormat::kYuyv, {"yuy2", "yuyv422"}},
-      {PixelFormat::kYvyu, {"yvyu422"}},
-      {PixelFormat::kNv16, {"nm16", "nv16m"}},
-      {PixelFormat::kI422, {"yuv422p", "422p", "y42b", "ym16"}},
-      {PixelFormat::kI444, {"yuv444p", "y444", "ym24"}},
-      {PixelFormat::kNv12, {"nm12", "nv12m"}},
-      {PixelFormat::kNv21, {"nm21", "nv21m"}},
-      {PixelFormat::kI420, {"yuv420p", "yuv420", "yu12", "iyuv", "ym12"}},
-      {PixelFormat::kYv12, {"yvu420", "ym21"}},
-      {PixelFormat::kRgb, {"rgb24", "rgb3"}},
-      {PixelFormat::kBgr, {"bgr24", "bgr3"}},
-      {PixelFormat::kMjpeg, {"mjpg", "jpeg"}},
-      {PixelFormat::kGray, {"grey", "gray8", "y8", "y800", "mono"}},
-  };
-  std::vector<Choice<PixelFormat>> choices;
-  for (const FormatInfo& info : kFormats) {
-    if (info.*direction) choices.push_back({{info.name, aliases[info.format]}, info.format});
-  }
-  return choices;
-}
-
 }  // namespace
 
 int64_t parse_integer(std::string_view text, int64_t least, int64_t most) {
@@ -230,6 +173,10 @@ int64_t parse_integer(std::string_view text, int64_t least, int64_t most) {
   if (whole && *value * sign >= least && *value * sign <= most) return *value * sign;
   throw ValueError(quote(text) + (whole ? " is out of range" : " is not a whole number") +
                    "; write one from " + std::to_string(least) + " to " + std::to_string(most));
+}
+
+bool parse_bool(std::string_view text) {
+  return parse_choice<bool>(text, {{{"true", {"yes", "on"}}, true}, {{"false", {"no", "off"}}, false}});
 }
 
 Size parse_size(std::string_view text) {
@@ -323,23 +270,6 @@ size_t parse_bytes(std::string_view text) {
   return static_cast<size_t>(bytes);
 }
 
-PixelFormat parse_input_format(std::string_view text) {
-  if (is_bayer(text)) {
-    throw ValueError(quote(text) +
-                     " is raw Bayer, which needs an ISP; choose a YUV mode of the camera, such as uyvy");
-  }
-  return parse_choice(text, format_choices(&FormatInfo::input));
-}
-
-PixelFormat parse_output_format(std::string_view text) {
-  try {
-    return parse_choice(text, format_choices(&FormatInfo::output));
-  } catch (const ValueError& error) {
-    // No pixel format, but one of the key's choices.
-    throw ValueError(std::string(error.what()) + ", raw");
-  }
-}
-
 double parse_aspect(std::string_view text) {
   Cursor cursor(text);
   const auto width = cursor.decimal();
@@ -384,8 +314,24 @@ std::vector<int> parse_cpus(std::string_view text) {
   return {cpus.begin(), cpus.end()};
 }
 
+std::vector<double> parse_numbers(std::string_view text) {
+  Cursor cursor(text);
+  const std::string_view close = cursor.open_list();
+  std::vector<double> numbers;
+  while (!cursor.done()) {
+    const bool closed = !close.empty() && cursor.take(close);
+    if (closed) return cursor.done() ? numbers : std::vector<double>();
+    const auto number = cursor.number();
+    if (!number) return {};
+    numbers.push_back(*number);
+    const bool separated = cursor.take(",") || cursor.at_break();
+    if (!separated) return {};
+  }
+  return close.empty() ? numbers : std::vector<double>();
+}
+
 Rect parse_crop(std::string_view text) {
-  const std::vector<double> numbers = numbers_in(text);
+  const std::vector<double> numbers = parse_numbers(text);
   if (numbers.size() != 4) {
     throw ValueError(quote(text) +
                      " is not four numbers; write [X, Y, WIDTH, HEIGHT], such as [0, 0, 640, 480]");
@@ -400,6 +346,16 @@ Rect parse_crop(std::string_view text) {
   }
   const auto at = [&](size_t i) { return static_cast<int>(numbers[i]); };
   return {at(0), at(1), at(2), at(3)};
+}
+
+Window parse_window(std::string_view text) {
+  const std::vector<double> ends = parse_numbers(text);
+  if (ends.size() != 2)
+    throw ValueError(quote(text) + " is not two numbers; write auto, or [LOW, HIGH], such as [500, 4000]");
+  if (ends[0] >= 0 && ends[1] <= UINT16_MAX && ends[1] - ends[0] >= 1)
+    return {static_cast<float>(ends[0]), static_cast<float>(ends[1])};
+  throw ValueError(quote(text) +
+                   " is out of range; write [LOW, HIGH] from 0 to 65535, with HIGH at least 1 above LOW");
 }
 
 std::array<uint8_t, 3> parse_pad(std::string_view text) {

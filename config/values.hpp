@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "core/geometry.hpp"
+#include "core/rendering.hpp"
 #include "core/time.hpp"
 
 namespace fc::config {
@@ -22,6 +23,7 @@ constexpr uint32_t kMaxFps = 10000;
 constexpr uint32_t kMaxSecondsPerFrame = 1000;
 
 int64_t parse_integer(std::string_view text, int64_t least, int64_t most);
+bool parse_bool(std::string_view text);
 Size parse_size(std::string_view text);
 Rate parse_rate(std::string_view text);
 // In nanoseconds; kNever for "never".
@@ -39,7 +41,9 @@ int parse_rotation(std::string_view text);
 std::vector<int> parse_cpus(std::string_view text);
 
 // These are lists, bare or in brackets. In the last three, one value stands for red, green and blue.
+std::vector<double> parse_numbers(std::string_view text);  // empty if it is no list of numbers
 Rect parse_crop(std::string_view text);
+Window parse_window(std::string_view text);
 std::array<uint8_t, 3> parse_pad(std::string_view text);
 std::array<float, 3> parse_mean(std::string_view text);
 std::array<float, 3> parse_std(std::string_view text);

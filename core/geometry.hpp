@@ -24,8 +24,11 @@ constexpr bool operator==(Orientation a, Orientation b) {
 struct Geometry {
   Rect source;  // in the input
   Orientation orientation;
-  Rect target;  // in the output; for nv12, all four numbers are even
+  Rect target;  // in the output; for nv12 and i420, all four numbers are even
 };
+constexpr bool operator==(const Geometry& a, const Geometry& b) {
+  return a.source == b.source && a.orientation == b.orientation && a.target == b.target;
+}
 
 // Whether the source's rows stay rows, one for one and in their order.
 constexpr bool keeps_rows(const Geometry& geometry) {

@@ -9,6 +9,9 @@ std::string to_string(Size size) { return std::to_string(size.width) + "x" + std
 
 size_t row_bytes(PixelFormat format, int plane, int width) {
   const FormatInfo& info = info_of(format);
+  // MIPI's packings store whole groups.
+  if (info.packing == Packing::kMipi10) return size_t{5} * shift_rounding_up(width, 2);
+  if (info.packing == Packing::kMipi12) return size_t{3} * shift_rounding_up(width, 1);
   size_t bytes = 0;
   for (int c = 0; c < 3; ++c) {
     if (info.components[c].plane != plane) continue;

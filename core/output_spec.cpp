@@ -13,12 +13,14 @@ Orientation orientation_of(const OutputSpec& spec) {
           spec.rotate % 180 != 0};
 }
 
-bool is_nv12(const OutputSpec& spec) { return spec.format == PixelFormat::kNv12; }
+bool has_subsampled_chroma(const OutputSpec& spec) {
+  return spec.format && info_of(*spec.format).chroma_shift_x != 0;
+}
 
 void check_even(const OutputSpec& spec, Size size, const char* key) {
-  if (!is_nv12(spec) || (size.width % 2 == 0 && size.height % 2 == 0)) return;
-  throw ImpossibleOutput(
-      key, "nv12 needs an even width and height, not " + to_string(size) + "; change size or crop");
+  if (!has_subsampled_chroma(spec) || (size.width % 2 == 0 && size.height % 2 == 0)) return;
+  throw ImpossibleOutput(key, std::string(format_name(spec)) + " needs an even width and height, not " +
+                                  to_string(size) + "; change size or crop");
 }
 
 void refuse_normalising(const OutputSpec& spec) {
@@ -31,6 +33,11 @@ void refuse_normalising(const OutputSpec& spec) {
   if (spec.std != plain.std) throw refusal("std");
 }
 
+void refuse_toning(const OutputSpec& spec, const char* message) {
+  if (spec.window.stated || spec.window.is_auto) throw ImpossibleOutput("window", message);
+  if (spec.colormap != Colormap::kGray) throw ImpossibleOutput("colormap", message);
+}
+
 void refuse_reshaping(const OutputSpec& spec) {
   const char* const message =
       "does not apply to raw, which is the picture as captured; choose another format";
@@ -38,6 +45,16 @@ void refuse_reshaping(const OutputSpec& spec) {
   if (spec.flip != Flip::kNone) throw ImpossibleOutput("flip", message);
   if (spec.rotate != 0) throw ImpossibleOutput("rotate", message);
   if (spec.size) throw ImpossibleOutput("size", message);
+  if (spec.filter) throw ImpossibleOutput("filter", message);
+  if (spec.chroma != Chroma::kNearest) throw ImpossibleOutput("chroma", message);
+  refuse_toning(spec, message);
+}
+
+void check_gray16(const OutputSpec& spec) {
+  refuse_toning(spec,
+                "does not apply to gray16, which holds the sensor's own numbers; choose another format");
+  if (spec.fit == Fit::kLetterbox && spec.pad != OutputSpec().pad)
+    throw ImpossibleOutput("pad", "does not apply to gray16, whose bars are 0; remove the key");
 }
 
 // Shrinks a span about its centre, to multiples of `step`.
@@ -57,7 +74,7 @@ void fit_geometry(Geometry& geometry, const OutputSpec& spec, double pixel_aspec
   const double factor = std::min(excess, 1 / excess);
   const bool too_wide = excess > 1;
   if (spec.fit == Fit::kLetterbox) {
-    const int step = is_nv12(spec) ? 2 : 1;
+    const int step = has_subsampled_chroma(spec) ? 2 : 1;
     if (too_wide) {
       shrink_span(target.y, target.height, factor, step);
     } else {
@@ -107,7 +124,8 @@ bool operator==(const OutputSpec& a, const OutputSpec& b) {
   const auto fit = [](const OutputSpec& spec) { return spec.size ? spec.fit : Fit::kStretch; };
   return a.format == b.format && a.crop == b.crop && orientation_of(a) == orientation_of(b) &&
          a.size == b.size && fit(a) == fit(b) && (fit(a) != Fit::kLetterbox || a.pad == b.pad) &&
-         a.fps == b.fps && a.mean == b.mean && a.std == b.std;
+         a.fps == b.fps && a.mean == b.mean && a.std == b.std && (!a.size || a.filter == b.filter) &&
+         a.chroma == b.chroma && a.window == b.window && a.colormap == b.colormap;
 }
 
 bool operator==(const InputShape& a, const InputShape& b) {
@@ -118,6 +136,7 @@ void check_spec(const OutputSpec& spec) {
   const bool floats = spec.format && info_of(*spec.format).sample.type == SampleType::kFloat;
   if (!floats) refuse_normalising(spec);
   if (!spec.format) refuse_reshaping(spec);
+  if (spec.format == PixelFormat::kGray16) check_gray16(spec);
   if (spec.size) {
     check_even(spec, *spec.size, "size");
   } else if (spec.crop) {
@@ -125,9 +144,29 @@ void check_spec(const OutputSpec& spec) {
   }
 }
 
+void check_spec_for(const OutputSpec& spec, PixelFormat input) {
+  if (!is_deep(input)) {
+    if (spec.format == PixelFormat::kGray16) {
+      throw ImpossibleOutput(
+          "format",
+          "gray16 needs a camera of deep gray or depth, which this is not; choose gray, or "
+          "give the camera a format such as gray16");
+    }
+    refuse_toning(spec,
+                  "applies to a camera of deep gray or depth, which this is not; remove the key, or give the "
+                  "camera a format such as gray16");
+  }
+  if (spec.window.stated && spec.window.stated->high > static_cast<float>(largest_sample(input))) {
+    throw ImpossibleOutput("window", std::string("is out of range for ") + name_of(input) +
+                                         "; write numbers from 0 to " +
+                                         std::to_string(largest_sample(input)));
+  }
+}
+
 OutputShape shape_output(const OutputSpec& spec, const InputShape& input) {
   check_spec(spec);
   if (!spec.format) return shape_raw(input);
+  if (!input.format_is_guess) check_spec_for(spec, input.layout.format);
   const Size whole = input.layout.size;
   Geometry geometry{spec.crop.value_or(whole_picture(whole).source), orientation_of(spec), {}};
   const Rect& source = geometry.source;

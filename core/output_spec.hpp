@@ -6,12 +6,23 @@
 #include <stdexcept>
 
 #include "core/geometry.hpp"
+#include "core/rendering.hpp"
 #include "core/time.hpp"
 
 namespace fc {
 
 enum class Flip { kNone, kHorizontal, kVertical };
 enum class Fit { kStretch, kLetterbox, kCover };
+enum class Chroma { kNearest, kLinear };
+
+// With neither member set, it is the format's whole range.
+struct WindowChoice {
+  std::optional<Window> stated;
+  bool is_auto = false;
+};
+inline bool operator==(const WindowChoice& a, const WindowChoice& b) {
+  return a.stated == b.stated && a.is_auto == b.is_auto;
+}
 
 // The keys of an output. The default is the camera's full picture as RGBA.
 struct OutputSpec {
@@ -24,6 +35,10 @@ struct OutputSpec {
   std::array<uint8_t, 3> pad{};  // red, green, blue
   std::optional<Rate> fps;
   std::array<float, 3> mean{}, std{1, 1, 1};
+  std::optional<Filter> filter;  // empty: as suits the camera
+  Chroma chroma = Chroma::kNearest;
+  WindowChoice window;
+  Colormap colormap = Colormap::kGray;
 };
 
 // Whether they give the same frames, and so can share one conversion.
@@ -36,6 +51,11 @@ inline const char* format_name(const OutputSpec& spec) {
   return is_raw(spec) ? "raw" : name_of(*spec.format);
 }
 
+// An average of depths invents distances.
+inline Filter filter_of(const OutputSpec& spec, PixelFormat input) {
+  return spec.filter.value_or(info_of(input).model == ColourModel::kDepth ? Filter::kNearest : Filter::kArea);
+}
+
 // "what is wrong; the remedy"
 struct ImpossibleOutput : std::runtime_error {
   ImpossibleOutput(const char* at_fault, const std::string& message)
@@ -45,14 +65,20 @@ struct ImpossibleOutput : std::runtime_error {
 
 // Throws ImpossibleOutput for keys that no camera could satisfy together.
 void check_spec(const OutputSpec& spec);
+// The same for keys that a camera of this format cannot satisfy.
+void check_spec_for(const OutputSpec& spec, PixelFormat input);
 
 // What outputs need to know of a camera.
 struct InputShape {
   ImageLayout layout;  // of the pictures that kernels read
   double pixel_aspect = 1;
   size_t jpeg_bytes = 0;  // the most that a captured frame takes, if those pictures are decoded from JPEG
+  bool format_is_guess = false;  // the camera has yet to tell
 };
 bool operator==(const InputShape& a, const InputShape& b);
+
+// For a camera of which only the size is known. The guess is two bytes a pixel.
+inline InputShape guessed_shape(Size size) { return {make_layout(PixelFormat::kUyvy, size), 1, 0, true}; }
 
 struct OutputShape {
   ImageLayout layout;  // with no padding. For raw JPEG, `bytes` is the most that a frame takes
@@ -61,9 +87,7 @@ struct OutputShape {
   std::array<double, 6> to_camera;  // as in framecast_frame_info
 };
 inline bool operator==(const OutputShape& a, const OutputShape& b) {
-  const Geometry &x = a.geometry, &y = b.geometry;
-  const bool same_geometry = x.source == y.source && x.orientation == y.orientation && x.target == y.target;
-  return a.layout == b.layout && same_geometry && a.pixel_aspect == b.pixel_aspect;
+  return a.layout == b.layout && a.geometry == b.geometry && a.pixel_aspect == b.pixel_aspect;
 }
 
 // Throws ImpossibleOutput.

@@ -4,7 +4,7 @@ target_link_libraries(fc_daemon PUBLIC fc_config fc_server fc_kernels spdlog::sp
                                 PRIVATE PkgConfig::jpeg PkgConfig::systemd PkgConfig::v4l2)
 add_executable(framecastd main.cpp)
 
-foreach(folder gpu memory frame capture prepare convert output health camera control service doctor commands)
+foreach(folder gpu memory frame capture tune prepare convert output health camera control service doctor commands)
   add_subdirectory(${folder})
 endforeach()
 

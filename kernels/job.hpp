@@ -3,6 +3,7 @@
 
 #include "core/colour.hpp"
 #include "core/geometry.hpp"
+#include "core/rendering.hpp"
 
 namespace fc {
 
@@ -21,8 +22,19 @@ struct Fields {
   ConstImage previous{};  // for kAdaptive: the frame before, in the input's format and size. Null: bob
 };
 
-// The order is deinterlace, crop, orient, scale, pad, normalise. docs/reference/conversion.md defines each.
-// Pointers and strides may have any alignment, except that floats lie on multiples of their size.
+// Where subsampled chroma lies along a row, if it is to be interpolated. Between rows it is always centred.
+enum class ChromaSiting : uint8_t { kReplicated, kLeft, kCentre };
+
+// How deep gray or depth becomes a picture. gray16 takes only the shift.
+struct Tone {
+  int sample_shift = 0;
+  Window window;
+  Colormap colormap = Colormap::kGray;
+};
+
+// The order is deinterlace, crop, orient, scale, tone, pad, normalise. docs/reference/conversion.md defines
+// each. Bayer has to be developed first. Pointers and strides may have any alignment, except that an output's
+// floats and words lie on multiples of their size.
 struct Job {
   ConstImage input;
   Colour colour;  // of the input. For RGB and gray only the range counts
@@ -33,19 +45,32 @@ struct Job {
   // A float output is (value / 255 - mean) / std, for padding too.
   float mean[3] = {};
   float std[3] = {1, 1, 1};
+  Filter filter = Filter::kArea;
+  ChromaSiting chroma = ChromaSiting::kReplicated;
+  Tone tone{};
+  bool swaps_red_blue = false;  // of the input; for YUV, Cb and Cr
 };
+
+inline bool interpolates_chroma(const Job& job) {
+  return job.chroma != ChromaSiting::kReplicated && info_of(job.input.format).chroma_shift_x != 0 &&
+         info_of(job.output.format).model != ColourModel::kGray;
+}
 
 // Whether each output pixel comes from the input pixel at its own place, and from no other.
 inline bool is_plain(const Job& job) {
-  const Geometry whole = whole_picture(job.input.size);
-  return job.output.size == job.input.size && job.geometry.source == whole.source &&
-         job.geometry.target == whole.target && job.geometry.orientation == whole.orientation &&
-         job.fields.mode == Deinterlace::kNone;
+  return job.output.size == job.input.size && job.geometry == whole_picture(job.input.size) &&
+         job.fields.mode == Deinterlace::kNone && !interpolates_chroma(job);
 }
 
-// How an nv12 output is coded.
-constexpr Colour nv12_colour(PixelFormat input, Colour colour) {
-  return info_of(input).model == ColourModel::kRgb ? Colour{Matrix::kBt709, Range::kLimited} : colour;
+// What an input amounts to once it is developed or toned.
+constexpr ColourModel picture_model(PixelFormat input, Colormap colormap) {
+  if (is_deep(input)) return colormap == Colormap::kGray ? ColourModel::kGray : ColourModel::kRgb;
+  return is_bayer(input) ? ColourModel::kRgb : info_of(input).model;
+}
+
+// How an nv12 or i420 output of such a picture is coded.
+constexpr Colour yuv_colour(ColourModel picture, Colour colour) {
+  return picture == ColourModel::kRgb ? Colour{Matrix::kBt709, Range::kLimited} : colour;
 }
 
 }  // namespace fc

@@ -1,6 +1,7 @@
 #include "kernels/plan.hpp"
 
 #include <cmath>
+#include <utility>
 
 #include "core/limits.hpp"
 
@@ -62,15 +63,17 @@ ExactMap encoding(Colour colour) {
           {128 + (128 - middle) / luma, 128, 128}};
 }
 
+ColourModel model_of(const Job& job) { return picture_model(job.input.format, job.tone.colormap); }
+
 // From full-range RGB to the output's components.
 ExactMap output_encoding(const Job& job) {
   const ColourModel model = info_of(job.output.format).model;
-  if (model == ColourModel::kYuv) return encoding(nv12_colour(job.input.format, job.colour));
+  if (model == ColourModel::kYuv) return encoding(yuv_colour(model_of(job), job.colour));
   return model == ColourModel::kGray ? encoding({Matrix::kBt709, Range::kFull}) : kSame;
 }
 
 ExactMap exact_map(const Job& job) {
-  const ColourModel from = info_of(job.input.format).model;
+  const ColourModel from = model_of(job);
   const ColourModel to = info_of(job.output.format).model;
   ExactMap map = chain(decoding(from, job.colour), output_encoding(job));
   if (from != ColourModel::kRgb && to == ColourModel::kYuv) map = kSame;
@@ -79,6 +82,9 @@ ExactMap exact_map(const Job& job) {
       from == ColourModel::kGray || (from == ColourModel::kYuv && to == ColourModel::kGray);
   if (luma_only) {
     for (auto& row : map.gain) row[1] = row[2] = 0;
+  }
+  if (job.swaps_red_blue) {
+    for (auto& row : map.gain) std::swap(row[0], row[2]);
   }
   return map;
 }
@@ -118,6 +124,68 @@ Deinterlace mode_of(const Job& job) {
   return first_frame ? Deinterlace::kBob : job.fields.mode;
 }
 
+Ties ties_of(const Axis& axis) {
+  Ties ties{};
+  const double step = 1.0 * axis.length / axis.scaled;
+  double sum = step / 2;
+  for (int i = 0; i < axis.scaled && ties.count < Ties::kMostSwitches; ++i, sum += step) {
+    const int centre = (2 * i + 1) * axis.length;
+    if (centre % (2 * axis.scaled) != 0) continue;
+    const bool takes_earlier = static_cast<int>(sum) < centre / (2 * axis.scaled);
+    const bool took_earlier = ties.count % 2 == 1;
+    if (takes_earlier != took_earlier) ties.switches[ties.count++] = static_cast<uint16_t>(i);
+  }
+  return ties;
+}
+
+void plan_samples(const Job& job, Plan& plan) {
+  const PixelFormat format = job.input.format;
+  plan.unpacking = unpacking_of(format, job.tone.sample_shift);
+  plan.chroma = job.chroma;
+  plan.has_real_samples = plan.unpacking.packing != Packing::kPlain || interpolates_chroma(job);
+  const Window window = job.tone.window;
+  plan.tone = {is_deep(format) && !is_deep(job.output.format), job.tone.colormap,
+               plan.input_model == ColourModel::kDepth, window.low, 255 / (window.high - window.low)};
+}
+
+void plan_geometry(const Job& job, Plan& plan) {
+  const auto& [source, orientation, target] = job.geometry;
+  const bool is_bilinear = job.filter == Filter::kBilinear;
+  plan.transpose = orientation.transpose;
+  plan.x = {source.x, source.width, plan.transpose ? target.height : target.width, orientation.mirror_x,
+            is_bilinear};
+  plan.y = {source.y, source.height, plan.transpose ? target.width : target.height, orientation.mirror_y,
+            is_bilinear};
+  plan.scaled = plan.x.length != plan.x.scaled || plan.y.length != plan.y.scaled;
+  plan.picks_nearest = plan.scaled && job.filter == Filter::kNearest;
+  if (plan.picks_nearest) {
+    plan.x_ties = ties_of(plan.x);
+    plan.y_ties = ties_of(plan.y);
+  }
+  plan.keeps_fields = plan.deinterlace == Deinterlace::kWeave && keeps_rows(job.geometry);
+  plan.target = target;
+}
+
+bool has_valid_tone(const Job& job) {
+  if (!is_deep(job.input.format)) return !is_deep(job.output.format);
+  return is_possible_shift(job.input.format, job.tone.sample_shift) &&
+         job.tone.window.low < job.tone.window.high && !job.swaps_red_blue;
+}
+
+template <class Byte>
+void swap_planes(BasicImage<Byte>& image, int one, int other) {
+  std::swap(image.plane[one], image.plane[other]);
+  std::swap(image.stride[one], image.stride[other]);
+}
+
+void swap_red_and_blue(ConstImage& image) {
+  if (info_of(image.format).plane_count == 3) {
+    swap_planes(image, 1, 2);
+  } else {
+    image.format = with_red_and_blue_swapped(image.format);
+  }
+}
+
 bool lies_within(Rect rect, Size size) {
   return size.width <= kMaxSide && size.height <= kMaxSide && rect.x >= 0 && rect.y >= 0 && rect.width > 0 &&
          rect.height > 0 && rect.width <= size.width - rect.x && rect.height <= size.height - rect.y;
@@ -128,8 +196,8 @@ bool lies_within(Rect rect, Size size) {
 bool is_valid(const Job& job) {
   const FormatInfo& from = info_of(job.input.format);
   const FormatInfo& to = info_of(job.output.format);
-  const bool readable = from.input && from.sample == kUint8;
-  if (!readable || !to.output) return false;
+  const bool readable = from.input && from.model != ColourModel::kCompressed && !is_bayer(from.format);
+  if (!readable || !to.output || !has_valid_tone(job)) return false;
   const Rect target = job.geometry.target;
   const Size size = job.output.size;
   const bool odd = ((target.x | target.y | target.width | target.height | size.width | size.height) & 1) != 0;
@@ -140,6 +208,21 @@ bool is_valid(const Job& job) {
     return false;
   }
   return lies_within(job.geometry.source, job.input.size) && lies_within(target, size);
+}
+
+Job simplified(Job job) {
+  const FormatInfo& to = info_of(job.output.format);
+  if (to.components[0].plane != 0) {
+    swap_planes(job.output, 0, 2);
+    job.output.format = to.sample == kFloat32 ? PixelFormat::kRgbPlanarF32 : PixelFormat::kRgbPlanarF16;
+  }
+  if (job.swaps_red_blue && job.input.format != PixelFormat::kRgb565) {
+    swap_red_and_blue(job.input);
+    swap_red_and_blue(job.fields.previous);
+    job.swaps_red_blue = false;
+  }
+  if (is_deep(job.input.format)) job.colour.range = Range::kFull;
+  return job;
 }
 
 Plan make_plan(const Job& job) {
@@ -154,14 +237,8 @@ Plan make_plan(const Job& job) {
   plan.output_model = info_of(job.output.format).model;
   plan.input_size = job.input.size;
   plan.output_size = job.output.size;
-
-  const auto& [source, orientation, target] = job.geometry;
-  plan.transpose = orientation.transpose;
-  plan.x = {source.x, source.width, plan.transpose ? target.height : target.width, orientation.mirror_x};
-  plan.y = {source.y, source.height, plan.transpose ? target.width : target.height, orientation.mirror_y};
-  plan.scaled = plan.x.length != plan.x.scaled || plan.y.length != plan.y.scaled;
-  plan.keeps_fields = plan.deinterlace == Deinterlace::kWeave && keeps_rows(job.geometry);
-  plan.target = target;
+  plan_samples(job, plan);
+  plan_geometry(job, plan);
   plan_colour(job, plan);
   return plan;
 }

@@ -4,14 +4,19 @@
 // An output pixel inside `target`, at (i, j) from its corner, is:
 //   1. Swap i and j if `transpose`.
 //   2. Unscaled: the three samples at (source_of(x, i), source_of(y, j)). Scaled: each component's sum over
-//      taps_of(x, i) and taps_of(y, j), not rounded. sample_at defines a sample.
-//   3. Unscaled and 8-bit: map_bytes. Otherwise map_floats, then round_to_byte or normalise.
-//   4. nv12 stores mean_of_four of the chroma bytes of two rows: see rows_sharing_chroma.
+//      column_taps(i) and row_taps(j), not rounded. sample_at defines a sample, or real_sample_at if the plan
+//      has real samples.
+//   3. Deep gray and depth go through `tone`. gray16 skips that and the next step.
+//   4. Bytes that nothing has blended, to bytes: map_bytes. Otherwise map_floats, then round_to_byte or
+//      normalise.
+//   5. nv12 and i420 store mean_of_four of the chroma bytes of two rows: see rows_sharing_chroma.
 //      A pixel of 4 bytes ends in 255.
 #pragma once
 
 #include "kernels/job.hpp"
+#include "kernels/packing.hpp"
 #include "kernels/sampling.hpp"
+#include "kernels/tone.hpp"
 
 namespace fc {
 
@@ -25,12 +30,17 @@ struct Channel {
 
 struct Plan {
   // Y, Cb, Cr or R, G, B. Gray has its one channel three times, and maps that ignore the last two.
-  // An input's samples are bytes, because is_valid() admits no others.
   Channel<const uint8_t> input[3], previous[3];
   Channel<uint8_t> output[3];
   SampleFormat output_sample;
   ColourModel input_model, output_model;
   Size input_size, output_size;
+
+  // Real samples are no plain bytes: they have to be unpacked, or their chroma is interpolated.
+  bool has_real_samples;
+  Unpacking unpacking;
+  ChromaSiting chroma;
+  ToneCurve tone;
 
   // A picture of one row is progressive, and adaptive with no previous frame is bob.
   Deinterlace deinterlace;
@@ -38,6 +48,8 @@ struct Plan {
 
   Axis x, y;  // the input's
   bool transpose, scaled;
+  bool picks_nearest;  // it is scaled, and yet blends nothing
+  Ties x_ties, y_ties;
   bool keeps_fields;  // the output is as interlaced as the input
   Rect target;
 
@@ -51,8 +63,20 @@ struct Plan {
 // pictures.
 bool is_valid(const Job& job);
 
-// `job` must be valid.
+// The same work with fewer cases: float planes are in the order red, green, blue, and only rgb565 still
+// has its red and blue swapped.
+Job simplified(Job job);
+
+// `job` must be valid, and simplified.
 Plan make_plan(const Job& job);
+
+inline Taps taps_along(const Plan& plan, const Axis& axis, const Ties& ties, int i) {
+  if (!plan.picks_nearest) return taps_of(axis, i);
+  const int nearest = nearest_of(axis, ties, i);
+  return {nearest, nearest, 1, 0, 0};
+}
+inline Taps column_taps(const Plan& plan, int i) { return taps_along(plan, plan.x, plan.x_ties, i); }
+inline Taps row_taps(const Plan& plan, int j) { return taps_along(plan, plan.y, plan.y_ties, j); }
 
 // Whether row `y` of the input is computed rather than read.
 FC_HOST_DEVICE bool is_interpolated(const Plan& plan, int y) {
@@ -76,6 +100,48 @@ FC_HOST_DEVICE uint8_t sample_at(const Plan& plan, int c, int x, int y) {
   const Column now = column_at(plan, plan.input[c], byte, y);
   if (plan.deinterlace == Deinterlace::kBob) return bob(now.above, now.below);
   return adapt(now, column_at(plan, plan.previous[c], byte, y));
+}
+
+// Sample `column` of component `c` in row `y` of the deinterlaced input, under any packing.
+FC_HOST_DEVICE int unpacked_at(const Plan& plan, int c, int column, int y) {
+  const auto read = [&](const Channel<const uint8_t>& channel, int row) {
+    return static_cast<int>(
+        unpack_sample(plan.unpacking, channel_row(plan, channel, row), c, channel.step, column));
+  };
+  if (!is_interpolated(plan, y)) return read(plan.input[c], y);
+  const auto column_of = [&](const Channel<const uint8_t>& channel) {
+    return DeepColumn{read(channel, row_above(y)), read(channel, y),
+                      read(channel, row_below(y, plan.input_size.height))};
+  };
+  const DeepColumn now = column_of(plan.input[c]);
+  if (plan.deinterlace == Deinterlace::kBob) return bob_deep(now);
+  const auto threshold = static_cast<int>(kStillThreshold * (plan.unpacking.largest + 1) / 256);
+  return adapt_deep(now, column_of(plan.previous[c]), threshold);
+}
+
+// The rows of the picture whose samples of component `c` serve row `y`. Fields keep their own chroma.
+FC_HOST_DEVICE Between rows_between(const Plan& plan, int c, int y) {
+  if (plan.input[c].shift_y == 0 || plan.deinterlace != Deinterlace::kNone) return {y, y, 0};
+  const Between rows = chroma_between(y, plan.input_size.height, /*is_centred=*/true);
+  return {2 * rows.own, 2 * rows.other, rows.share};
+}
+
+// As sample_at, for a plan that has real samples.
+FC_HOST_DEVICE float real_sample_at(const Plan& plan, int c, int x, int y) {
+  if (plan.input[c].shift_x == 0) return static_cast<float>(unpacked_at(plan, c, x, y));
+  const Between across = chroma_between(x, plan.input_size.width, plan.chroma == ChromaSiting::kCentre);
+  const Between down = rows_between(plan, c, y);
+  float sum = 0;
+  for (int corner = 0; corner < 4; ++corner) {
+    const bool is_other_column = (corner & 1) != 0, is_other_row = (corner & 2) != 0;
+    const float weight =
+        (is_other_column ? across.share : 1 - across.share) * (is_other_row ? down.share : 1 - down.share);
+    if (weight == 0) continue;
+    const int sample = unpacked_at(plan, c, is_other_column ? across.other : across.own,
+                                   is_other_row ? down.other : down.own);
+    sum += weight * static_cast<float>(sample);
+  }
+  return sum;
 }
 
 // From 0..255 to what a float output holds.

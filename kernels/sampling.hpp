@@ -2,6 +2,7 @@
 // C++14: CUDA code includes this.
 #pragma once
 
+#include "core/rendering.hpp"
 #include "kernels/colour_maths.hpp"
 
 namespace fc {
@@ -58,16 +59,72 @@ FC_HOST_DEVICE uint8_t adapt(Column now, Column before) {
   return motion > kStillThreshold ? moving : now.woven;
 }
 
+// The same for samples of any depth, for which `threshold` takes the place of kStillThreshold.
+struct DeepColumn {
+  int above, woven, below;
+};
+
+FC_HOST_DEVICE int bob_deep(const DeepColumn& column) { return (column.above + column.below + 1) >> 1; }
+
+FC_HOST_DEVICE int adapt_deep(const DeepColumn& now, const DeepColumn& before, int threshold) {
+  const auto differ = [threshold](int a, int b) { return a - b > threshold || b - a > threshold; };
+  const bool moves =
+      differ(now.above, before.above) || differ(now.woven, before.woven) || differ(now.below, before.below);
+  return moves ? bob_deep(now) : now.woven;
+}
+
+// The two samples of chroma between which a pixel lies, along an axis that has one sample for two pixels.
+struct Between {
+  int own, other;
+  float share;  // the other's
+};
+
+FC_HOST_DEVICE float share_of_other(bool is_odd, bool is_centred) {
+  if (is_centred) return 0.25F;
+  return is_odd ? 0.5F : 0;
+}
+
+FC_HOST_DEVICE Between chroma_between(int position, int pixels, bool is_centred) {
+  const bool is_odd = (position & 1) != 0;
+  const int own = position >> 1;
+  const int other = is_odd ? own + 1 : own - 1;
+  const bool has_other = other >= 0 && 2 * other < pixels;
+  return {own, has_other ? other : own, share_of_other(is_odd, is_centred)};
+}
+
 // One axis of the input, and what it becomes: columns of the output, or rows if the job transposes.
 struct Axis {
   int start, length;  // of the source rectangle
   int scaled;         // the length in the target
   bool mirror;
+  bool is_bilinear;  // even where it shrinks
 };
 
 // The input position behind position `i` of the target, when the axis is not scaled.
 FC_HOST_DEVICE int source_of(const Axis& axis, int i) {
   return axis.start + (axis.mirror ? axis.length - 1 - i : i);
+}
+
+// A tie is a position of the target whose centre lies exactly between two input pixels. OpenCV and Pillow
+// find centres by adding up doubles, so their rounding decides which of the two they pick. It changes sides
+// only a few times along an axis.
+struct Ties {
+  static constexpr int kMostSwitches = 23;
+  uint16_t count;
+  // From the first of these positions on, a tie goes to the earlier pixel; from the second, to the later.
+  uint16_t switches[kMostSwitches];
+};
+
+// The input position that `nearest` picks for position `i` of the target.
+FC_HOST_DEVICE int nearest_of(const Axis& axis, const Ties& ties, int i) {
+  const int centre = (2 * i + 1) * axis.length;
+  int pixel = centre / (2 * axis.scaled);
+  if (pixel * 2 * axis.scaled == centre) {
+    int passed = 0;
+    for (int n = 0; n < ties.count; ++n) passed += ties.switches[n] <= i ? 1 : 0;
+    pixel -= passed & 1;
+  }
+  return source_of(axis, pixel);
 }
 
 // head * s[first] + body * (s[first + 1] + ... + s[last - 1]) + tail * s[last]. The weights sum to 1.
@@ -82,7 +139,7 @@ FC_HOST_DEVICE Taps taps_of(const Axis& axis, int i) {
   const int from = axis.length;
   const int to = axis.scaled;
   const int at = axis.mirror ? to - 1 - i : i;
-  if (from > to) {
+  if (from > to && !axis.is_bilinear) {
     // In units of 1 / to of an input pixel. More than one pixel wide, so it touches at least two.
     const int begin = at * from;
     const int end = begin + from;

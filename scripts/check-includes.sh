@@ -16,11 +16,12 @@ daemon/gpu:     $shared
 daemon/memory:  $shared daemon/gpu
 daemon/frame:   $shared daemon/gpu daemon/memory
 daemon/capture: $shared daemon/memory daemon/frame
+daemon/tune:    $shared daemon/frame daemon/capture
 daemon/prepare: $shared daemon/gpu daemon/memory daemon/frame
 daemon/convert: $shared daemon/gpu daemon/memory daemon/frame
 daemon/output:  $shared daemon/gpu daemon/memory daemon/frame daemon/convert
 daemon/health:  $shared daemon/memory daemon/frame
-daemon/camera:  $shared $(echo daemon/{gpu,memory,frame,capture,prepare,convert,output,health})
+daemon/camera:  $shared $(echo daemon/{gpu,memory,frame,capture,tune,prepare,convert,output,health})
 daemon/control: $shared $(echo daemon/{gpu,memory,frame,capture,output,health,camera})
 daemon/service: $shared $(echo daemon/{gpu,memory,frame,capture,output,health,camera,control})
 daemon/doctor:  $shared $(echo daemon/{gpu,memory,frame,capture,prepare,convert})

@@ -13,6 +13,8 @@ struct Case {
   fc::ImageLayout from, to;
   fc::Geometry geometry;
   fc::Deinterlace deinterlace;
+  std::function<void(fc::Job&)> adjust;  // for keys that the baseline lacks
+  fc::Demosaic demosaic;
 };
 
 constexpr fc::Size kPal{720, 576}, kFullHd{1920, 1080};
@@ -54,7 +56,7 @@ std::vector<Case> size_cases() {
 std::vector<Case> input_cases() {
   std::vector<Case> cases;
   for (const fc::FormatInfo& format : fc::kFormats) {
-    if (!format.input || format.model != fc::ColourModel::kYuv) continue;
+    if (!fc::is_preferred_input(format.format) || format.model != fc::ColourModel::kYuv) continue;
     cases.push_back(plain(format.format, PixelFormat::kRgba));
   }
   return cases;
@@ -63,7 +65,7 @@ std::vector<Case> input_cases() {
 std::vector<Case> output_cases(PixelFormat from) {
   std::vector<Case> cases;
   for (const fc::FormatInfo& format : fc::kFormats) {
-    if (format.output) cases.push_back(plain(from, format.format));
+    if (format.output && !fc::is_deep(format.format)) cases.push_back(plain(from, format.format));
   }
   return cases;
 }
@@ -91,6 +93,39 @@ std::vector<Case> tile_cases() {
   return {plain(PixelFormat::kRgb, PixelFormat::kRgba),
           reshaped("", PixelFormat::kUyvy, PixelFormat::kGray, {32, 18}, {32, 18}),
           interlaced(", bob", fc::Deinterlace::kBob), interlaced(", adaptive", fc::Deinterlace::kAdaptive)};
+}
+
+Case adjusted(Case c, const char* how, std::function<void(fc::Job&)> adjust) {
+  c.name += how;
+  c.adjust = std::move(adjust);
+  return c;
+}
+
+std::vector<Case> sensor_cases() {
+  const PixelFormat rgba = PixelFormat::kRgba;
+  Case best = plain(PixelFormat::kBayerRggb10, rgba);
+  best.name += ", best";
+  best.demosaic = fc::Demosaic::kBest;
+  const Case small = reshaped("", PixelFormat::kUyvy, PixelFormat::kBgr, {1280, 720}, {1280, 720});
+  return {plain(PixelFormat::kBayerRggb10, rgba),
+          plain(PixelFormat::kBayerRggb10p, rgba),
+          plain(PixelFormat::kBayerRggb8, rgba),
+          best,
+          plain(rgba, PixelFormat::kBgr),
+          plain(PixelFormat::kDepth16, PixelFormat::kGray16),
+          adjusted(plain(PixelFormat::kDepth16, rgba), ", turbo",
+                   [](fc::Job& job) {
+                     job.tone = {0, {0, 65535}, fc::Colormap::kTurbo};
+                   }),
+          adjusted(plain(PixelFormat::kUyvy, rgba), ", linear chroma",
+                   [](fc::Job& job) { job.chroma = fc::ChromaSiting::kLeft; }),
+          adjusted(small, ", bilinear", [](fc::Job& job) { job.filter = fc::Filter::kBilinear; }),
+          adjusted(small, ", nearest", [](fc::Job& job) { job.filter = fc::Filter::kNearest; })};
+}
+
+bool suits_baseline(const Case& c) {
+  const bool has_output = c.to.format <= PixelFormat::kRgbPlanarF16 && c.to.format != PixelFormat::kI420;
+  return fc::is_preferred_input(c.from.format) && has_output && !c.adjust;
 }
 
 }  // namespace bench

@@ -1,5 +1,5 @@
 // Conversions on the GPU: framecast, the floor, NPP and an earlier release in one run.
-// See docs/internals/performance.md.
+// Usage: gpu_bench [PART OF A TABLE'S TITLE]. See docs/internals/performance.md.
 #include <algorithm>
 #include <cstdio>
 #include <random>
@@ -22,7 +22,21 @@ constexpr int kRounds = 15;
 constexpr size_t kDeviceBytes = 200'000'000;
 constexpr size_t kHostBytes = 64'000'000;
 
-void queue_framecast(const fc::Job& job, cudaStream_t stream) { check(fc::cuda::convert(job, stream)); }
+std::string wanted_tables;  // a part of their titles
+
+Route framecast_route(const Case& c) {
+  if (!fc::is_bayer(c.from.format))
+    return [](const fc::Job& job, cudaStream_t stream) { check(fc::cuda::convert(job, stream)); };
+  const fc::Development development{16,
+                                    fc::largest_sample(c.from.format),
+                                    {1.8F, 1.5F},
+                                    c.demosaic,
+                                    {{1.6F, -0.4F, -0.2F}, {-0.3F, 1.5F, -0.2F}, {-0.1F, -0.5F, 1.6F}}};
+  return [development](const fc::Job& job, cudaStream_t stream) {
+    check(fc::cuda::develop({job.input, job.output, 0, development}, stream));
+  };
+}
+
 void queue_baseline(const fc::Job& job, cudaStream_t stream) {
   check(framecast_baseline_convert(&job, sizeof job, stream));
 }
@@ -66,6 +80,7 @@ std::vector<fc::Job> make_jobs(const Case& c, const Pool& inputs, const Pool& ou
                     {114, 114, 114},
                     {0.485F, 0.456F, 0.406F},
                     {0.229F, 0.224F, 0.225F}});
+    if (c.adjust) c.adjust(jobs.back());
   }
   return jobs;
 }
@@ -136,13 +151,15 @@ std::string cell(double value) {
 
 void print_table(const std::string& title, const std::vector<Case>& cases, const Pool& inputs,
                  const Pool& outputs, const Route& floor) {
+  if (title.find(wanted_tables) == std::string::npos) return;
   constexpr char kLine[] = "%-54s %7s %9s %8s %8s %7s %9s %6s\n";
   std::printf("\n");
   std::printf(kLine, title.c_str(), "floor", "framecast", "baseline", "NPP", "/floor", "baseline/", "NPP/");
   for (const Case& c : cases) {
     const std::vector<fc::Job> jobs = make_jobs(c, inputs, outputs);
-    const Route baseline = framecast_baseline_convert ? queue_baseline : Route();
-    const std::vector<double> us = measure({floor, queue_framecast, baseline, npp_route(jobs[0])}, jobs);
+    const Route baseline = framecast_baseline_convert && suits_baseline(c) ? queue_baseline : Route();
+    const std::vector<double> us =
+        measure({floor, framecast_route(c), baseline, c.adjust ? Route() : npp_route(jobs[0])}, jobs);
     std::printf(kLine, c.name.c_str(), cell(us[0]).c_str(), cell(us[1]).c_str(), cell(us[2]).c_str(),
                 cell(us[3]).c_str(), cell(us[1] / us[0]).c_str(), cell(us[2] / us[1]).c_str(),
                 cell(us[3] / us[1]).c_str());
@@ -157,6 +174,7 @@ void print_device_tables(const std::string& where, const Pool& inputs, const Poo
     print_table(where + ": reshaping", reshaping_cases(from), inputs, outputs, queue_byte_floor);
   }
   print_table(where + ": the tile kernel", tile_cases(), inputs, outputs, queue_byte_floor);
+  print_table(where + ": sensors and filters", sensor_cases(), inputs, outputs, queue_byte_floor);
 }
 
 void print_host_tables(const Pool& inputs) {
@@ -172,8 +190,9 @@ void print_host_tables(const Pool& inputs) {
 }  // namespace
 }  // namespace bench
 
-int main() try {
+int main(int argc, char** argv) try {
   using namespace bench;
+  if (argc > 1) wanted_tables = argv[1];
   cudaDeviceProp gpu{};
   check(cudaGetDeviceProperties(&gpu, 0));
   std::printf("%s, CUDA %d.%d; microseconds a frame\n", gpu.name, CUDART_VERSION / 1000,

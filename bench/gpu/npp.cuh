@@ -35,6 +35,22 @@ Route npp_plain_route(const fc::Job& model) {
     };
   };
   const PixelFormat from = model.input.format, to = model.output.format;
+  if (from == PixelFormat::kBayerRggb10) {
+    // The demosaic alone. Its three words a pixel need outputs of their own, enough to outlast the cache.
+    constexpr size_t kOutputs = 32, kPixelBytes = 6;
+    const size_t bytes = kPixelBytes * model.input.size.width * model.input.size.height;
+    uint8_t* block = nullptr;
+    check(cudaMalloc(&block, kOutputs * bytes));
+    const std::shared_ptr<uint8_t> outputs(block, cudaFree);
+    const auto turn = std::make_shared<size_t>(0);
+    return wrap(
+        [=](auto in, int* steps, uint8_t* /*out*/, int /*step*/, NppiSize size, NppStreamContext context) {
+          auto* out = reinterpret_cast<Npp16u*>(outputs.get() + (*turn)++ % kOutputs * bytes);
+          return nppiCFAToRGB_16u_C1C3R_Ctx(reinterpret_cast<const Npp16u*>(in[0]), steps[0], size,
+                                            {0, 0, size.width, size.height}, out, kPixelBytes * size.width,
+                                            NPPI_BAYER_RGGB, NPPI_INTER_UNDEFINED, context);
+        });
+  }
   if (from == PixelFormat::kUyvy && to == PixelFormat::kRgb) {
     return wrap([](auto in, int* steps, auto... rest) {
       return nppiCbYCr422ToRGB_8u_C2C3R_Ctx(in[0], steps[0], rest...);

@@ -22,7 +22,7 @@ void add_output_keys(CLI::App& command, StreamRequest& request) {
     const char *name, *value, *help;
   };
   static constexpr OutputKey kKeys[] = {
-      {"format", "NAME", "rgba, bgra, rgb, bgr, gray, nv12, rgb_planar_f32, rgb_planar_f16 or raw"},
+      {"format", "NAME", "rgba, bgra, rgb, bgr, gray, gray16, nv12, i420, {rgb,bgr}_planar_{f32,f16} or raw"},
       {"crop", "X,Y,W,H", "Keep this part of the camera's picture"},
       {"flip", "AXIS", "horizontal or vertical"},
       {"rotate", "DEGREES", "90, 180 or 270, clockwise"},
@@ -32,6 +32,10 @@ void add_output_keys(CLI::App& command, StreamRequest& request) {
       {"fps", "RATE", "Take at most this many frames a second"},
       {"mean", "R,G,B", "Subtract this from a float format's values, which are 0 to 1"},
       {"std", "R,G,B", "Then divide by this"},
+      {"filter", "HOW", "Scale by area, bilinear or nearest"},
+      {"chroma", "HOW", "Take subsampled chroma from the nearest sample, or linear between samples"},
+      {"window", "LOW,HIGH", "The deep gray or depth that becomes 0 and 255, or auto"},
+      {"colormap", "NAME", "Show deep gray or depth in gray, turbo or inferno"},
   };
   for (const OutputKey& key : kKeys) {
     const auto set = [&request, name = std::string(key.name)](const std::string& value) {

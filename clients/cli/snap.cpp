@@ -13,6 +13,7 @@ std::optional<png_uint_32> png_format(std::string_view format) {
   if (format == "rgb") return PNG_FORMAT_RGB;
   if (format == "bgr") return PNG_FORMAT_BGR;
   if (format == "gray") return PNG_FORMAT_GRAY;
+  if (format == "gray16") return PNG_FORMAT_LINEAR_Y;
   return std::nullopt;
 }
 
@@ -26,7 +27,7 @@ std::string encode_png(const framecast::Frame& frame) {
   image.format = png_format(frame.format()).value();
   png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(image);
   std::string png(size, '\0');
-  const auto stride = static_cast<png_int_32>(frame.stride());
+  const auto stride = static_cast<png_int_32>(frame.stride() / PNG_IMAGE_SAMPLE_COMPONENT_SIZE(image.format));
   if (!png_image_write_to_memory(&image, png.data(), &size, 0, frame.data(), stride, nullptr)) {
     throw std::runtime_error(std::string("cannot encode the PNG: ") + image.message);
   }

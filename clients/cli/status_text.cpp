@@ -1,5 +1,6 @@
 #include "status_text.hpp"
 
+#include <cmath>
 #include <cstdio>
 #include <nlohmann/json.hpp>
 
@@ -46,6 +47,26 @@ std::string format_cell(const json& camera) {
   if (decoder == "-") return cell(camera, "format");
   const bool has_team = camera.at("decoder_threads") != 1;
   return cell(camera, "format") + " by " + decoder + (has_team ? " x" + cell(camera, "decoder_threads") : "");
+}
+
+// A sensor's own numbers have no colour tags.
+std::string colour_cell(const json& camera) {
+  if (const json isp = camera.value("isp", json()); !isp.is_null()) {
+    const json& gains = isp.at("white_balance");
+    std::string text = "balance " + gains.at(0).dump() + "/" + gains.at(1).dump();
+    for (const char* key : {"exposure", "gain"}) {
+      if (!isp.at(key).is_null()) text += std::string(", ") + key + " " + cell(isp, key);
+    }
+    return text + (isp.at("auto_exposure") == true ? " (auto)" : "");
+  }
+  if (const json window = camera.value("auto_window", json()); !window.is_null()) {
+    const auto end = [&](size_t index) {
+      return std::to_string(std::lround(window.at(index).get<double>()));
+    };
+    return "mostly " + end(0) + " to " + end(1);
+  }
+  const std::string matrix = cell(camera, "matrix");
+  return matrix == "-" ? "-" : matrix + " " + cell(camera, "range");
 }
 
 std::string times_cell(const json& camera, const char* key) {
@@ -139,9 +160,8 @@ std::string status_tables(const std::string& status_json) {
     health.push_back({name, camera.value("stuck", false) ? "stuck" : cell(camera, "state"),
                       cell(camera, "picture"), cell(camera, "fps"), times_cell(camera, "latency_us"),
                       cell(camera, "frames"), dropped_cell(camera.at("dropped"))});
-    const std::string matrix = cell(camera, "matrix");
-    modes.push_back({name, format_cell(camera), size_cell(camera),
-                     matrix == "-" ? "-" : matrix + " " + cell(camera, "range"), cell(camera, "source")});
+    modes.push_back(
+        {name, format_cell(camera), size_cell(camera), colour_cell(camera), cell(camera, "source")});
 
     for (const auto& output_entry : camera.at("outputs").items()) {
       const std::string stream = name + "/" + output_entry.key();

@@ -7,7 +7,7 @@
 namespace fc::cli {
 namespace {
 
-// Sample n of a row is at byte `offset + n * step` of that row of `plane`.
+// Byte n of a component's row is at byte `offset + n * step` of that row of `plane`.
 struct Samples {
   size_t plane, offset, step;
 };
@@ -15,6 +15,7 @@ struct Samples {
 struct Y4mFormat {
   std::string_view format, chroma;
   std::vector<Samples> components;  // Y, Cb, Cr
+  size_t sample_bytes = 1;
 };
 
 const Y4mFormat* find_y4m_format(std::string_view format) {
@@ -31,6 +32,11 @@ const Y4mFormat* find_y4m_format(std::string_view format) {
       {"i420", "420jpeg", {{0, 0, 1}, {1, 0, 1}, {2, 0, 1}}},
       {"yv12", "420jpeg", {{0, 0, 1}, {2, 0, 1}, {1, 0, 1}}},
       {"gray", "mono", {{0, 0, 1}}},
+      {"gray16", "mono16", {{0, 0, 1}}, 2},
+      {"depth16", "mono16", {{0, 0, 1}}, 2},
+      {"nv61", "422", {{0, 0, 1}, {1, 1, 2}, {1, 0, 2}}},
+      {"nv24", "444", {{0, 0, 1}, {1, 0, 2}, {1, 1, 2}}},
+      {"nv42", "444", {{0, 0, 1}, {1, 1, 2}, {1, 0, 2}}},
   };
   for (const Y4mFormat& entry : kFormats) {
     if (entry.format == format) return &entry;
@@ -100,7 +106,8 @@ void append_y4m_frame(const framecast::Frame& frame, std::string& bytes) {
   bytes += "FRAME\n";
   for (size_t index = 0; index < format.components.size(); ++index) {
     const auto [plane, offset, step] = format.components[index];
-    const size_t width = index > 0 && format.chroma != "444" ? (frame.width() + 1) / 2 : frame.width();
+    const size_t samples = index > 0 && format.chroma != "444" ? (frame.width() + 1) / 2 : frame.width();
+    const size_t width = samples * format.sample_bytes;
     const size_t rows = frame.info().planes[plane].rows, start = bytes.size();
     bytes.resize(start + width * rows);
     for (size_t y = 0; y < rows; ++y) {

@@ -17,16 +17,52 @@ struct Format {
 
 // Those on request are listed best first.
 constexpr Format kFormats[] = {
-    {"nv12", "NV12", true},  {"rgba", "RGBA", true},  {"bgra", "BGRA", true},  {"rgb", "RGB", true},
-    {"bgr", "BGR", true},    {"gray", "GRAY8", true}, {"uyvy", "UYVY", false}, {"yuyv", "YUY2", false},
-    {"yvyu", "YVYU", false}, {"vyuy", "VYUY", false}, {"nv16", "NV16", false}, {"i422", "Y42B", false},
-    {"i444", "Y444", false}, {"nv21", "NV21", false}, {"i420", "I420", false}, {"yv12", "YV12", false},
+    {"nv12", "NV12", true},
+    {"rgba", "RGBA", true},
+    {"bgra", "BGRA", true},
+    {"rgb", "RGB", true},
+    {"bgr", "BGR", true},
+    {"gray", "GRAY8", true},
+    {"uyvy", "UYVY", false},
+    {"yuyv", "YUY2", false},
+    {"yvyu", "YVYU", false},
+    {"vyuy", "VYUY", false},
+    {"nv16", "NV16", false},
+    {"i422", "Y42B", false},
+    {"i444", "Y444", false},
+    {"nv21", "NV21", false},
+    {"i420", "I420", true},
+    {"yv12", "YV12", false},
+    {"nv61", "NV61", false},
+    {"nv24", "NV24", false},
+    {"rgbx", "RGBx", false},
+    {"bgrx", "BGRx", false},
+    {"rgb565", "RGB16", false},
+    {"gray16", "GRAY16_LE", false},
+    {"depth16", "GRAY16_LE", false},
+    {"gray16be", "GRAY16_BE", false},
 };
 
 constexpr char kGeometry[] = "width=[1,16384],height=[1,16384],framerate=[0/1,2147483647/1]";
 
 Caps raw_caps(const char* gst_format) {
   return Caps(gst_caps_new_simple("video/x-raw", "format", G_TYPE_STRING, gst_format, nullptr));
+}
+
+// Those of `fields` with only its media type and format.
+Caps kind_of(const GstStructure* fields) {
+  Caps caps(gst_caps_new_empty_simple(gst_structure_get_name(fields)));
+  if (const char* format = gst_structure_get_string(fields, "format"))
+    gst_caps_set_simple(caps.get(), "format", G_TYPE_STRING, format, nullptr);
+  return caps;
+}
+
+// The order of 8-bit Bayer, such as rggb. Empty for any other frame, and for rows that GStreamer would pad.
+std::string bayer_order_of(const framecast_frame_info& frame) {
+  constexpr std::string_view kPrefix = "bayer_";
+  const std::string name = frame.format;
+  const bool suits = name.rfind(kPrefix, 0) == 0 && frame.sample_bits == 8 && frame.width % 4 == 0;
+  return suits ? name.substr(kPrefix.size(), 4) : "";
 }
 
 const char* colorimetry_name(int matrix) {
@@ -49,6 +85,13 @@ int fixate(GstStructure* choices, const char* field, int target) {
   gst_structure_fixate_field_nearest_int(choices, field, target);
   gst_structure_get_int(choices, field, &target);
   return target;
+}
+
+bool has_even_size(const GstStructure* fields) {
+  int width = 0;
+  int height = 0;
+  gst_structure_get(fields, "width", G_TYPE_INT, &width, "height", G_TYPE_INT, &height, nullptr);
+  return width % 2 == 0 && height % 2 == 0;
 }
 
 // Even, so that it suits nv12.
@@ -93,8 +136,13 @@ void request_rate(const GstStructure* offered, GstStructure* choices, Keys& keys
 
 Caps template_caps() {
   std::string names;
-  for (const Format& format : kFormats) names += std::string(names.empty() ? "" : ",") + format.gst_name;
-  const std::string text = "video/x-raw,format={" + names + "}," + kGeometry + ";image/jpeg," + kGeometry;
+  for (const Format& format : kFormats) {
+    const bool is_repeat =
+        &format != kFormats && std::string_view(format.gst_name) == (&format - 1)->gst_name;
+    if (!is_repeat) names += std::string(names.empty() ? "" : ",") + format.gst_name;
+  }
+  const std::string text = "video/x-raw,format={" + names + "}," + kGeometry + ";image/jpeg," + kGeometry +
+                           ";video/x-bayer,format={rggb,bggr,grbg,gbrg}," + kGeometry;
   return Caps(gst_caps_from_string(text.c_str()));
 }
 
@@ -103,11 +151,13 @@ Caps caps_of(const framecast_frame_info& frame) {
   const bool jpeg = name == "mjpeg";
   const auto* format =
       std::find_if(std::begin(kFormats), std::end(kFormats), [&](const Format& f) { return f.name == name; });
-  if (!jpeg && format == std::end(kFormats)) return nullptr;
+  const std::string bayer_order = bayer_order_of(frame);
+  const bool is_video = format != std::end(kFormats);
+  if (!is_video && !jpeg && bayer_order.empty()) return nullptr;
 
   GstVideoInfo video;
   gst_video_info_set_format(&video,
-                            jpeg ? GST_VIDEO_FORMAT_I420 : gst_video_format_from_string(format->gst_name),
+                            is_video ? gst_video_format_from_string(format->gst_name) : GST_VIDEO_FORMAT_I420,
                             frame.width, frame.height);
   set_colorimetry(video, frame);
   video.chroma_site = GST_VIDEO_CHROMA_SITE_UNKNOWN;  // a frame does not tell
@@ -123,10 +173,14 @@ Caps caps_of(const framecast_frame_info& frame) {
                                              : GST_VIDEO_FIELD_ORDER_BOTTOM_FIELD_FIRST;
   }
   Caps caps(gst_video_info_to_caps(&video));
+  GstStructure* fields = gst_caps_get_structure(caps.get(), 0);
   if (jpeg) {
-    GstStructure* fields = gst_caps_get_structure(caps.get(), 0);
     gst_structure_set_name(fields, "image/jpeg");
     gst_structure_remove_field(fields, "format");
+  } else if (!is_video) {
+    gst_structure_set_name(fields, "video/x-bayer");
+    gst_structure_set(fields, "format", G_TYPE_STRING, bayer_order.c_str(), nullptr);
+    gst_structure_remove_field(fields, "colorimetry");
   }
   return caps;
 }
@@ -143,14 +197,18 @@ Keys keys_for(const GstCaps* offered, const GstCaps* wanted) {
   };
 
   Keys keys;
-  const char* own_format = gst_structure_get_string(have, "format");
-  if (!narrow_to(own_format ? raw_caps(own_format) : Caps(gst_caps_new_empty_simple("image/jpeg")))) {
+  if (!narrow_to(kind_of(have))) {
     const auto* format = std::find_if(std::begin(kFormats), std::end(kFormats), [&](const Format& f) {
-      return f.on_request && narrow_to(raw_caps(f.gst_name));
+      // A camera's own i420 may have a size that no conversion gives.
+      const bool is_possible = f.on_request && (std::string_view(f.name) != "i420" || has_even_size(have));
+      return is_possible && narrow_to(raw_caps(f.gst_name));
     });
     // What no conversion gives may still be what the camera does.
     if (format == std::end(kFormats) && !narrow_to(possible)) return {};
-    keys["format"] = format == std::end(kFormats) ? "raw" : format->name;
+    // Most cameras cannot give gray16, so it is asked for only if nothing else will do.
+    const bool takes_only_gray16 = gst_caps_is_subset(possible.get(), raw_caps("GRAY16_LE").get());
+    const char* last_resort = takes_only_gray16 ? "gray16" : "raw";
+    keys["format"] = format == std::end(kFormats) ? last_resort : format->name;
   }
   choices.reset(gst_caps_copy_nth(choices.get(), 0));
   GstStructure* first = gst_caps_get_structure(choices.get(), 0);

@@ -15,7 +15,7 @@ constexpr TextProperty kTextProperties[] = {
     {"stream", "CAMERA/OUTPUT, or CAMERA for its full-size RGBA"},
     {"dir", "The daemon's socket folder"},
     {"wait", "true, or a number of seconds: wait for a daemon that is not up yet"},
-    {"format", "rgba, bgra, rgb, bgr, gray, nv12 or raw"},
+    {"format", "rgba, bgra, rgb, bgr, gray, gray16, nv12, i420 or raw"},
     {"crop", "X,Y,WIDTH,HEIGHT in the camera's pixels"},
     {"flip", "horizontal or vertical"},
     {"rotate", "90, 180 or 270 degrees clockwise"},
@@ -25,6 +25,10 @@ constexpr TextProperty kTextProperties[] = {
     {"fps", "At most this many frames a second"},
     {"mean", "none, to undo the mean of a float output"},
     {"std", "none, to undo the std of a float output"},
+    {"filter", "How to scale: area, bilinear or nearest"},
+    {"chroma", "How to upsample chroma: nearest or linear"},
+    {"window", "For deep gray and depth: LOW,HIGH in the sensor's numbers, or auto"},
+    {"colormap", "For deep gray and depth: gray, turbo or inferno"},
 };
 
 enum PropertyId : guint { kMode = 1, kBacklog, kHold, kFirstText };

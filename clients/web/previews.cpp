@@ -37,7 +37,8 @@ class Previews::Preview {
   std::string picture(const CameraFacts& facts) {
     const std::unique_lock lock(mutex_, 1s);
     if (!lock) return {};
-    if (!subscriber_) {
+    if (!subscriber_ || facts.is_deep != facts_.is_deep || facts.is_depth != facts_.is_depth) {
+      facts_ = facts;
       subscriber_ =
           subscribe(facts.height > 0 ? preview_size(1.0 * facts.width / facts.height, facts.height) : size_);
     }
@@ -60,6 +61,9 @@ class Previews::Preview {
   framecast::Subscriber subscribe(PreviewSize size) {
     framecast::Options options{{"format", "rgb"}, {"fps", "5"}, {"hold", "1"}};
     options.set("size", std::to_string(size.width) + "x" + std::to_string(size.height));
+    // Over its whole range, a thermal or depth picture is a flat gray.
+    if (facts_.is_deep) options.set("window", "auto");
+    if (facts_.is_deep && facts_.is_depth) options.set("colormap", "turbo");
     if (!dir_.empty()) options.set("dir", dir_);
     framecast::Subscriber subscriber(camera_, options);
     size_ = size;
@@ -82,6 +86,7 @@ class Previews::Preview {
   const std::string dir_, camera_;
   std::timed_mutex mutex_;
   std::optional<framecast::Subscriber> subscriber_;
+  CameraFacts facts_;  // when it subscribed
   PreviewSize size_;
   std::string jpeg_;
   Clock::time_point checked_;

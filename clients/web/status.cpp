@@ -29,6 +29,8 @@ std::shared_ptr<const Status> fetch_status(const std::string& dir) try {
     if (camera.at("width").is_null()) continue;
     facts.width = camera.at("width").get<int>();
     facts.height = camera.at("height").get<int>();
+    facts.is_deep = !camera.value("auto_window", nlohmann::json()).is_null();
+    facts.is_depth = camera.at("format") == "depth16";
   }
   return status;
 } catch (const std::exception& error) {

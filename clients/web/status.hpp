@@ -15,6 +15,7 @@ struct CameraFacts {
   std::string state, reason;
   int width = 0, height = 0;  // 0 until it has opened
   bool on_demand = false;
+  bool is_deep = false, is_depth = false;  // depth is deep too
 };
 
 struct Status {

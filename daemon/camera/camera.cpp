@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "config/suitability.hpp"
 #include "daemon/camera/thread_policy.hpp"
 
 namespace fc {
@@ -12,6 +13,10 @@ namespace {
 
 constexpr int64_t kShortestPause = 50 * kMillisecond;
 constexpr int64_t kLongestPause = 500 * kMillisecond;
+
+void check_against(const CameraConfig& config, const SourceMode& mode) {
+  check_suitability(config, mode.is_jpeg() ? PixelFormat::kMjpeg : mode.layout.format, mode.layout.size);
+}
 
 }  // namespace
 
@@ -88,6 +93,16 @@ void Camera::follow_demand() {
   if (wanted == wanted_) return;
   wanted_ = wanted;
   interrupt_.set();
+}
+
+void Camera::check_isp(const CameraConfig& wanted) const {
+  const std::optional<SourceMode> mode = health_.mode();
+  if (!mode || health_.state().at("state") != "streaming") return;
+  try {
+    check_against(wanted, *mode);
+  } catch (const UnsuitedKey& error) {
+    throw ConfigError("cameras." + config_.name + "." + error.with_key());
+  }
 }
 
 void Camera::request_stop() {
@@ -207,6 +222,16 @@ void Camera::try_streaming() {
   promise_source();
 }
 
+void Camera::check_keys(const SourceMode& mode) const {
+  CameraConfig present = config_;
+  present.isp = isp_.get();
+  try {
+    check_against(present, mode);
+  } catch (const UnsuitedKey& error) {
+    throw SourceDown("unsuited_key", error.with_key());
+  }
+}
+
 // Gives the input and the outputs their memory for this feed.
 void Camera::provide(const Feed& feed, const InputTerms& input) {
   const auto attempt = [&] {
@@ -229,12 +254,13 @@ void Camera::stream() {
   source_promise_.set(0);
   Pulse::beat();
   const SourceMode& mode = source->mode();
+  check_keys(mode);
   const Feed feed(config_, mode);
   const InputTerms input = input_terms(config_, feed);
   provide(feed, input);
   Pulse::beat();
   CaptureTrial trial(plan, input, *source, ways_, [&](CaptureWay way) { reserve_input(input, way); });
-  FramePath path(context_, config_, feed, *source, trial, scheduler_, health_, interrupt_);
+  FramePath path(context_, config_, isp_, feed, *source, trial, scheduler_, health_, interrupt_);
   input_reservation_.set_taken(true);
   health_.opened(mode, {trial.way(), capture_copies(plan, feed, trial.way()), trial.reason()});
   for (;;) {

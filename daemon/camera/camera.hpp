@@ -38,6 +38,10 @@ class Camera {
   void restart();
   // For on_demand: opens or closes the source, as subscribers come and go.
   void follow_demand();
+  // Throws ConfigError unless the `isp` of `wanted` suits the frames that come now.
+  void check_isp(const CameraConfig& wanted) const;
+  // It applies from the next frame.
+  void replace_isp(const std::optional<IspConfig>& isp) { isp_.set(isp); }
   void request_stop();
   // Stops it, and has it give back its memory and send its subscribers away. `replaced`: another camera takes
   // its name.
@@ -86,12 +90,14 @@ class Camera {
   void pause_outputs();
   void go_down(CameraState state, const char* code, const char* reason);
   void reserve_input(const InputTerms& input, std::optional<CaptureWay> way = std::nullopt);
+  void check_keys(const SourceMode& mode) const;
   void provide(const Feed& feed, const InputTerms& input);
 
   const Context context_;
   const CameraConfig config_;
   const std::optional<SourceMode> earlier_mode_;
   const std::optional<Forecast> forecast_ = forecast_of(config_, earlier_mode_);
+  LiveIsp isp_{config_.isp};
   Health health_;
   SourceOpener opener_;
   WayChooser ways_;

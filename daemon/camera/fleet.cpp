@@ -75,7 +75,7 @@ std::optional<SourceMode> Fleet::earlier_mode_of(const CameraConfig& wanted) con
 // Null if `wanted` needs a new camera.
 std::shared_ptr<Camera> Fleet::running_as(const CameraConfig& wanted) const {
   for (const auto& camera : cameras_) {
-    if (same_but_for_controls(camera->config(), wanted)) return camera;
+    if (same_but_for_live_keys(camera->config(), wanted)) return camera;
   }
   return nullptr;
 }
@@ -93,6 +93,7 @@ void Fleet::check_reloadable(const Config& config, size_t limit) const {
   size_t kept = 0, needed = 0;
   for (const CameraConfig& wanted : config.cameras) {
     if (const std::shared_ptr<Camera> camera = running_as(wanted)) {
+      camera->check_isp(wanted);
       kept += camera->reserved_bytes() + camera->bytes_to_reserve();
     } else {
       needed += camera_bytes(context_.plan, wanted, forecast_of(wanted, earlier_mode_of(wanted)));
@@ -128,7 +129,8 @@ Fleet::Changes Fleet::reload(Config config) {
       next.push_back(fresh.emplace_back(make_camera(wanted)));
     } else {
       next.push_back(running);
-      (before->controls == wanted.controls ? changes.unchanged : changes.changed).push_back(wanted.name);
+      const bool is_same = before->controls == wanted.controls && before->isp == wanted.isp;
+      (is_same ? changes.unchanged : changes.changed).push_back(wanted.name);
       if (before->controls != wanted.controls) changes.controls.emplace_back(running, wanted.controls);
     }
   }
@@ -141,6 +143,7 @@ Fleet::Changes Fleet::reload(Config config) {
     camera->retire(replaced);
     departing_.push_back(camera);
   }
+  for (size_t at = 0; at < next.size(); ++at) next[at]->replace_isp(config.cameras[at].isp);
   waiting_.insert(waiting_.end(), fresh.begin(), fresh.end());
   start_by_ns_ = now_ns() + kHandOverPatience;
   context_.budget.set_limit(limit);

@@ -10,7 +10,7 @@ using Cameras = std::vector<std::shared_ptr<Camera>>;
 // Belongs to the main thread, and never waits for a camera except to stop.
 class Fleet {
  public:
-  // Cameras by name. One whose controls alone have changed goes on streaming.
+  // Cameras by name. One whose controls or isp alone have changed goes on streaming.
   struct Changes {
     std::vector<std::string> added, removed, changed, unchanged;
     std::vector<std::pair<std::shared_ptr<Camera>, TextOptions>> controls;  // for the caller to apply

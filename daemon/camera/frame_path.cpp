@@ -21,8 +21,9 @@ Converter::Terms terms_for(const MemoryPlan& plan, const CameraConfig& config, c
 
 }  // namespace
 
-FramePath::FramePath(const Context& context, const CameraConfig& config, const Feed& feed, Source& source,
-                     const CaptureTrial& trial, Scheduler& scheduler, Health& health, const Event& interrupt)
+FramePath::FramePath(const Context& context, const CameraConfig& config, const LiveIsp& isp, const Feed& feed,
+                     Source& source, const CaptureTrial& trial, Scheduler& scheduler, Health& health,
+                     const Event& interrupt)
     : poison_(context.poison),
       interrupt_(interrupt),
       source_(source),
@@ -36,6 +37,7 @@ FramePath::FramePath(const Context& context, const CameraConfig& config, const F
                                                           : nullptr),
       production_(context, feed, terms_for(context.plan, config, feed, trial.way()),
                   [&source] { return source.intact(); }) {
+  if (is_sensor_data(feed.mode.layout.format)) tuner_.emplace(feed, isp, source.sensor());
   if (config.picture_check) picture_check_.emplace();
 }
 
@@ -72,8 +74,12 @@ void FramePath::publish(Captured captured, Frame decoded) {
   if (corrupt) {
     drop_corrupt(stamp.dequeued_ns);
   } else {
+    // A frame is tuned by those before it, so that statistics add no latency. The first has none before it.
+    const bool tunes_first = tuner_ && !tuner_->has_looked();
+    if (tunes_first) tune();
     health_.frame(stamp.dequeued_ns);
     if (is_wanted) deliver();
+    if (!tunes_first) tune();
     previous_ns_ = stamp.timestamp_ns;
     check_picture();
   }
@@ -107,7 +113,7 @@ bool FramePath::needs_picture() const {
 void FramePath::deliver() {
   const Feed& feed = production_.feed();
   const Captured& captured = preparer_.captured();
-  Delivery delivery{captured.stamp, previous_ns_};
+  Delivery delivery{captured.stamp, previous_ns_, /*jpeg=*/nullptr, tuning()};
   if (feed.mode.is_jpeg()) delivery.jpeg = &captured.frame.picture();
   publish_pass(delivery, 0);
   if (!due_.on_lanes.empty()) feed_lanes(*preparer_.picture(), delivery);
@@ -140,6 +146,12 @@ void FramePath::feed_lanes(const Frame& picture, const Delivery& delivery) {
   }
 }
 
+void FramePath::tune() {
+  if (!tuner_) return;
+  tuner_->look(preparer_.picture()->picture().host, preparer_.captured().stamp.fps);
+  health_.tuned(tuner_->report());
+}
+
 // Comes after the frame is out, so it adds no latency.
 void FramePath::check_picture() {
   const int64_t now = preparer_.captured().stamp.dequeued_ns;
@@ -150,7 +162,7 @@ void FramePath::check_picture() {
     return;
   }
   const Range range = production_.feed().mode.colour.colour.range;
-  health_.picture(picture_check_->look(frame->picture().host, range, now), now);
+  health_.picture(picture_check_->look(frame->picture().host, range, now, tuning()), now);
 }
 
 }  // namespace fc

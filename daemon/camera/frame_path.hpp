@@ -8,6 +8,7 @@
 #include "daemon/health/health.hpp"
 #include "daemon/health/jpeg_watch.hpp"
 #include "daemon/prepare/preparer.hpp"
+#include "daemon/tune/tuner.hpp"
 
 namespace fc {
 
@@ -15,8 +16,9 @@ class FramePath {
  public:
   // `trial` has started the source. With field_rate, the wait for a second field's turn ends if `interrupt`
   // is set. Decoders on other threads set it too, to ask for publish_decoded().
-  FramePath(const Context& context, const CameraConfig& config, const Feed& feed, Source& source,
-            const CaptureTrial& trial, Scheduler& scheduler, Health& health, const Event& interrupt);
+  FramePath(const Context& context, const CameraConfig& config, const LiveIsp& isp, const Feed& feed,
+            Source& source, const CaptureTrial& trial, Scheduler& scheduler, Health& health,
+            const Event& interrupt);
 
   // Publishes the frame, or gives it to a decoder.
   void take(Captured captured);
@@ -35,6 +37,8 @@ class FramePath {
   bool needs_picture() const;
   void publish_pass(const Delivery& delivery, int pass);
   void feed_lanes(const Frame& picture, const Delivery& delivery);
+  void tune();
+  Tuning tuning() const { return tuner_ ? tuner_->tuning() : Tuning(); }
   void check_picture();
 
   const Poison& poison_;
@@ -45,6 +49,7 @@ class FramePath {
   FramePool& spares_;
   DecodeAhead ahead_;
   Preparer preparer_;
+  std::optional<Tuner> tuner_;
   std::optional<PictureCheck> picture_check_;
   JpegWatch jpeg_watch_;
   int64_t previous_ns_ = INT64_MIN / 2;  // the last frame's timestamp

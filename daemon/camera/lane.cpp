@@ -36,7 +36,7 @@ void Lane::make_production() {
 void Lane::hand_over(Order order, Frame keepable_picture, const Delivery& delivery) {
   orders_.push_back(std::move(order));
   picture_ = std::move(keepable_picture);
-  delivery_ = {delivery.stamp, delivery.previous_ns};
+  delivery_ = {delivery.stamp, delivery.previous_ns, /*jpeg=*/nullptr, delivery.tuning};
   {
     const std::lock_guard lock(mutex_);
     busy_ = true;

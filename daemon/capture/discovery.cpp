@@ -36,6 +36,12 @@ std::map<std::string, std::vector<CameraAddress>> link_addresses(VideoSystem& vi
   return addresses;
 }
 
+bool offers_preferred_input(const FoundCamera& camera) {
+  return std::any_of(camera.offers.begin(), camera.offers.end(), [](const OfferedFormat& offer) {
+    return offer.format && is_preferred_input(*offer.format);
+  });
+}
+
 void examine_camera(const Device& device, Survey& survey) {
   if (device.abilities() & V4L2_CAP_TOUCH) return;
   const v4l2_capability& capability = device.capability();
@@ -88,6 +94,8 @@ Survey survey_cameras(VideoSystem& video) {
     const int order = ::strverscmp(a.addresses[0].location.c_str(), b.addresses[0].location.c_str());
     return order != 0 ? order < 0 : a.node_index < b.node_index;
   });
+  // A depth camera's node must not take the name that its colour node had in the first release.
+  std::stable_partition(survey.cameras.begin(), survey.cameras.end(), offers_preferred_input);
   for (size_t at = 0; at < survey.cameras.size(); ++at) survey.cameras[at].name = numbered_camera(at);
   return survey;
 }

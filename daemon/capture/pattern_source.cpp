@@ -12,8 +12,8 @@ struct Area {
   int left, top, right, bottom;
 };
 
-// Each of r, g and b is 0 or 1.
-Samples encode_bar(int r, int g, int b, const SourceMode& mode) {
+Samples encode_bar(PureColour colour, const SourceMode& mode) {
+  const auto [r, g, b] = colour;
   const auto byte = [](double value) {
     return static_cast<uint8_t>(std::clamp(std::lround(value), 0L, 255L));
   };
@@ -53,38 +53,62 @@ SourceMode pattern_mode(const CameraConfig& config) {
 }  // namespace
 
 PatternSource::PatternSource(const CameraConfig& config, DropCounts& drops)
-    : PacedSource(config, drops), mode_(pattern_mode(config)) {}
+    : PacedSource(config, drops), mode_(pattern_mode(config)) {
+  const ImageLayout& layout = mode_.layout;
+  if (!is_drawn_by_rows(layout.format)) return;
+  colours_.resize(layout.size.width);
+  row_.resize(row_bytes(layout.format, 0, layout.size.width));
+}
+
+// A format that is drawn by rows shows this only after finish_rows().
+void PatternSource::fill_columns(int left, int right, int top, int bottom, PureColour colour) {
+  if (is_drawn_by_rows(mode_.layout.format)) {
+    std::fill(colours_.begin() + left, colours_.begin() + right, colour);
+  } else {
+    fill_area(view_of(mode_.layout, memory_.host.get()), {left, top, right, bottom},
+              encode_bar(colour, mode_));
+  }
+}
+
+// Packed samples share bytes, which could not be changed in the buffer without reading it.
+void PatternSource::finish_rows(int top, int bottom) {
+  if (!is_drawn_by_rows(mode_.layout.format)) return;
+  for (const int first : {top, top + 1}) {
+    encode_pattern_row(mode_, colours_, first, row_);
+    for (int y = first; y < bottom; y += 2)
+      std::copy(row_.begin(), row_.end(), memory_.host.get() + y * mode_.layout.stride[0]);
+  }
+}
 
 bool PatternSource::start(const BufferSupply& supply) {
   const ImageLayout& layout = mode().layout;
   memory_ = supply.lends() ? supply.lend(layout.bytes) : ordinary_buffer(layout.bytes);
   buffer_ = PictureBuffer::make({memory_});
-  std::fill_n(memory_.host.get(), layout.bytes, 0);
+  const bool has_alpha = info_of(layout.format).components[0].step == 4;
+  std::fill_n(memory_.host.get(), layout.bytes, has_alpha ? 255 : 0);
   const auto [width, height] = layout.size;
   for (int bar = 0; bar < 8; ++bar) {
     // White, yellow, cyan, green, magenta, red, blue, black: green, red and blue count down in binary.
-    const Samples samples = encode_bar(~bar >> 1 & 1, ~bar >> 2 & 1, ~bar & 1, mode());
-    fill_area(view_of(layout, memory_.host.get()), {width * bar / 8, 0, width * (bar + 1) / 8, height},
-              samples);
+    const auto bit = [&](int place) { return static_cast<uint8_t>(~bar >> place & 1); };
+    fill_columns(width * bar / 8, width * (bar + 1) / 8, 0, height, {bit(1), bit(2), bit(0)});
   }
+  finish_rows(0, height);
   draw_counter(0, UINT32_MAX);
   return supply.lends();
 }
 
 void PatternSource::draw_counter(uint32_t value, uint32_t changed_bits) {
   const auto [width, height] = mode().layout.size;
-  const Image image = view_of(mode().layout, memory_.host.get());
   const int cells = std::min(32, width / 2);
   const int rows = std::max(1, height / 32);
   for (int cell = 0; cell < cells; ++cell) {
     if ((changed_bits >> cell & 1) == 0) continue;
     const int cell_width = 2 * (width / (2 * cells));
-    const int bit = static_cast<int>(value >> cell & 1);
-    for (const int top : {0, height - rows}) {
-      fill_area(image, {cell * cell_width, top, (cell + 1) * cell_width, top + rows},
-                encode_bar(bit, bit, bit, mode()));
-    }
+    const auto bit = static_cast<uint8_t>(value >> cell & 1);
+    for (const int top : {0, height - rows})
+      fill_columns(cell * cell_width, (cell + 1) * cell_width, top, top + rows, {bit, bit, bit});
   }
+  for (const int top : {0, height - rows}) finish_rows(top, top + rows);
   shown_ = value;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "daemon/capture/paced_source.hpp"
+#include "daemon/capture/pattern_rows.hpp"
 
 namespace fc {
 
@@ -14,9 +15,13 @@ class PatternSource final : public PacedSource {
 
  private:
   std::optional<Drop> fill(Captured& captured) override;
+  void fill_columns(int left, int right, int top, int bottom, PureColour colour);
+  void finish_rows(int top, int bottom);
   void draw_counter(uint32_t value, uint32_t changed_bits);
 
   const SourceMode mode_;
+  std::vector<PureColour> colours_;  // of one row, if the format is drawn by rows
+  std::vector<uint8_t> row_;
   HostBuffer memory_;
   std::shared_ptr<PictureBuffer> buffer_;
   uint32_t shown_ = 0;

@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "core/posix.hpp"
+#include "daemon/capture/sensor.hpp"
 #include "daemon/frame/drops.hpp"
 #include "daemon/frame/frame.hpp"
 #include "daemon/memory/capture_way.hpp"
@@ -45,6 +46,8 @@ class Source {
   // Waits for the next good frame. Empty once `stop` is set. By now the caller has dropped every frame that
   // is not keepable.
   virtual std::optional<Captured> next(const Event& stop) = 0;
+  // Null unless it is a device that gives Bayer. It lasts as long as the source.
+  virtual Sensor* sensor() { return nullptr; }
   // Starts again after a StreamFault, in the same mode and buffers.
   virtual void restart() {}
   // Whether the last picture stayed whole while it was read.

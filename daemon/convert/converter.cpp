@@ -7,6 +7,14 @@
 
 namespace fc {
 
+Converter::Converter(const Feed& feed)
+    : format_(feed.mode.layout.format),
+      siting_(feed.mode.is_jpeg() ? ChromaSiting::kCentre : ChromaSiting::kLeft),
+      swaps_red_blue_(feed.swaps_red_blue),
+      colour_(feed.mode.colour.colour),
+      deinterlace_(feed.deinterlace),
+      tuning_(plain_tuning(feed.mode)) {}
+
 void Converter::load(const Frame& frame) {
   ++loaded_;
   take(frame);
@@ -19,10 +27,30 @@ Job Converter::make_job(const Target& target, const ConstImage& input, const Con
           view_of(target.shape->layout, output),
           target.shape->geometry,
           {deinterlace_, shown_field, previous}};
-  std::copy_n(target.spec->pad.begin(), 3, job.pad);
-  std::copy_n(target.spec->mean.begin(), 3, job.mean);
-  std::copy_n(target.spec->std.begin(), 3, job.std);
+  const OutputSpec& spec = *target.spec;
+  std::copy_n(spec.pad.begin(), 3, job.pad);
+  std::copy_n(spec.mean.begin(), 3, job.mean);
+  std::copy_n(spec.std.begin(), 3, job.std);
+  job.filter = filter_of(spec, format_);
+  if (spec.chroma == Chroma::kLinear) job.chroma = siting_;
+  if (is_deep(format_)) {
+    const Window unstated = spec.window.is_auto ? tuning_.auto_window : whole_range(format_);
+    job.tone = {tuning_.sample_shift, spec.window.stated.value_or(unstated), spec.colormap};
+  }
+  job.swaps_red_blue = swaps_red_blue_ && !develops();
   return job;
+}
+
+bool Converter::takes_development_directly(const Batch& batch, const Target& target, Size input) {
+  const ImageLayout& layout = target.shape->layout;
+  const bool has_format = layout.format == PixelFormat::kRgba || layout.format == PixelFormat::kBgra;
+  const bool has_shape = layout.size == input && target.shape->geometry == whole_picture(input);
+  return batch.is_only_conversion && has_format && has_shape;
+}
+
+DevelopJob Converter::make_develop_job(ConstImage input, const Image& output) const {
+  if (swaps_red_blue_) input.format = with_red_and_blue_swapped(input.format);
+  return {input, output, tuning_.sample_shift, tuning_.development};
 }
 
 std::unique_ptr<Converter> make_converter(const MemoryPlan& plan, const Feed& feed, Converter::Terms terms) {

@@ -6,6 +6,7 @@
 #include "daemon/convert/destination.hpp"
 #include "daemon/frame/feed.hpp"
 #include "daemon/frame/frame.hpp"
+#include "daemon/frame/tuning.hpp"
 #include "daemon/memory/capture_way.hpp"
 
 namespace fc {
@@ -15,11 +16,12 @@ struct Batch {
   std::vector<Target> conversions;
   std::vector<Target> copies;  // of the picture as it is
   int shown_field = 0;
+  bool is_only_conversion = false;    // of this picture, in this batch or any other
   std::optional<GpuTimes> gpu_times;  // a run on a GPU sets this now and then, and the caller clears it
 };
 
 // There is one for each thread that converts. It owns whatever only that thread may touch: the input ring,
-// the uploads and the previous picture.
+// the uploads, the previous picture and the developed one.
 class Converter {
  public:
   struct Terms {
@@ -34,6 +36,8 @@ class Converter {
 
   // The caller holds the frame until the last run() for it has returned.
   void load(const Frame& frame);
+  // For the picture that is loaded, before its first run().
+  void tune(const Tuning& tuning) { tuning_ = tuning; }
   // The next picture does not follow the last.
   void forget() { loaded_ = 0; }
   // False while adaptive deinterlacing has no earlier picture to compare with.
@@ -46,16 +50,26 @@ class Converter {
   virtual void run(Batch& batch) = 0;
 
  protected:
-  explicit Converter(const Feed& feed) : colour_(feed.mode.colour.colour), deinterlace_(feed.deinterlace) {}
+  explicit Converter(const Feed& feed);
 
   virtual void take(const Frame& frame) = 0;
   // The job that makes `target` at `output`. All three addresses are the back end's.
   Job make_job(const Target& target, const ConstImage& input, const ConstImage& previous, uint8_t* output,
                int shown_field) const;
 
+  // A Bayer picture is developed once, as part of the first conversion that needs it.
+  bool develops() const { return is_bayer(format_); }
+  // Whether `target` is the developed picture itself, and nothing else needs that.
+  static bool takes_development_directly(const Batch& batch, const Target& target, Size input);
+  DevelopJob make_develop_job(ConstImage input, const Image& output) const;
+
  private:
+  const PixelFormat format_;
+  const ChromaSiting siting_;
+  const bool swaps_red_blue_;
   const Colour colour_;
   const Deinterlace deinterlace_;
+  Tuning tuning_;
   uint64_t loaded_ = 0;
 };
 

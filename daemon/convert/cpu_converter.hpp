@@ -15,12 +15,15 @@ class CpuConverter final : public Converter {
 
  private:
   void take(const Frame& frame) override;
-  void convert(const Job& job, Target& target);
+  void convert(const Batch& batch, const Target& target);
+  ConstImage developed(cpu::Checkpoint* checkpoint);
 
   const ImageLayout layout_;
   const std::shared_ptr<BandPool> helpers_;
   std::optional<PrivateRing> history_;  // for pictures that have to outlast their frames
   ConstImage current_{}, previous_{};
+  HostBuffer developed_;
+  bool is_developed_ = false;
 };
 
 }  // namespace fc

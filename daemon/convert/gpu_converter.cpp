@@ -27,6 +27,7 @@ GpuConverter::GpuConverter(const MemoryPlan& plan, const Feed& feed, Terms terms
     current_.on_card = gpu_.allocate_on_card(layout_.bytes);
     if (keeps_previous_) previous_.on_card = gpu_.allocate_on_card(layout_.bytes);
   }
+  if (develops()) developed_ = gpu_.allocate_on_card(developed_layout(layout_.size).bytes);
   steps_.reserve(kMaxOutputsPerCamera);
   while (stopwatches_.size() < kMaxOutputsPerCamera) stopwatches_.push_back(gpu_.create_stopwatch());
   run_stopwatch_ = gpu_.create_stopwatch();
@@ -37,6 +38,7 @@ void GpuConverter::take(const Frame& frame) {
   host_picture_ = frame.picture().host;
   if (keeps_previous_) std::swap(current_, previous_);
   current_.uploaded = false;
+  is_developed_ = false;
   if (!input_ring_) {
     current_.image = frame.picture().device.value();
     pieces_ = &frame.pieces();
@@ -91,7 +93,6 @@ void GpuConverter::run(Batch& batch) {
 // Before Thor, a Jetson's CPU faults on managed memory that a busy stream could reach. So each slot belongs
 // to the host except while this converter's own kernels run, and no camera can fault on account of another.
 void GpuConverter::run_steps(Batch& batch) {
-  const int shown_field = batch.shown_field;
   const bool times_run = runs_++ % kRunsPerTiming == 0;
   const int64_t queued_ns = now_ns();
   std::optional<Traffic::Turn> turn(std::in_place, gpu_.traffic());
@@ -99,7 +100,7 @@ void GpuConverter::run_steps(Batch& batch) {
   // On a busy bus the copy engines serve frames in turn, where kernels that share it would all finish late.
   const bool staged = may_stage_ && turn->found_bus_busy();
   const bool is_lone_copy = steps_.size() == 1 && !steps_.front().converts;
-  if (!is_lone_copy && (staged || !reads_once_in_order(shown_field))) {
+  if (!is_lone_copy && (staged || !reads_once_in_order(batch.shown_field))) {
     upload(current_);
     upload(previous_);
   }
@@ -107,7 +108,7 @@ void GpuConverter::run_steps(Batch& batch) {
   for (size_t index = 0; index < steps_.size(); ++index) {
     const bool timed = steps_[index].target->timed;
     if (timed) gpu_.start(stream_, stopwatches_[index]);
-    queue(steps_[index], staged, shown_field);
+    queue(batch, steps_[index], staged);
     if (timed) gpu_.stop(stream_, stopwatches_[index]);
   }
   if (times_run) gpu_.stop(stream_, run_stopwatch_);
@@ -124,14 +125,11 @@ void GpuConverter::run_steps(Batch& batch) {
   gpu_.synchronize(stream_);
 }
 
-Job GpuConverter::job_for(const Target& target, uint8_t* output, int shown_field) const {
-  return make_job(target, current_.image, previous_.image, output, shown_field);
-}
-
 // Such work is quickest straight across an idle bus. Anything else would cross it many times.
 bool GpuConverter::reads_once_in_order(int shown_field) const {
   const Target& first = *steps_.front().target;
-  return steps_.size() == 1 && is_plain(job_for(first, gpu_address(first), shown_field));
+  if (steps_.size() != 1 || develops()) return false;
+  return is_plain(make_job(first, current_.image, previous_.image, gpu_address(first), shown_field));
 }
 
 void GpuConverter::upload(Input& input) {
@@ -141,18 +139,33 @@ void GpuConverter::upload(Input& input) {
   input.uploaded = true;
 }
 
-void GpuConverter::queue(const Step& step, bool staged, int shown_field) {
+void GpuConverter::queue(const Batch& batch, const Step& step, bool staged) {
   const Target& target = *step.target;
   const ImageLayout& layout = target.shape->layout;
   uint8_t* output = gpu_address(target);
   if (!step.converts) {
     gpu_.copy(stream_, current_.image, view_of(layout, output));
   } else if (staged && target.on_card) {
-    gpu_.launch(stream_, job_for(target, target.on_card, shown_field));
+    queue_conversion(batch, target, target.on_card);
     gpu_.copy(stream_, const_view_of(layout, target.on_card), view_of(layout, output));
   } else {
-    gpu_.launch(stream_, job_for(target, output, shown_field));
+    queue_conversion(batch, target, output);
   }
+}
+
+void GpuConverter::queue_conversion(const Batch& batch, const Target& target, uint8_t* output) {
+  if (develops() && takes_development_directly(batch, target, layout_.size))
+    return gpu_.develop(stream_, make_develop_job(current_.image, view_of(target.shape->layout, output)));
+  const ConstImage input = develops() ? queue_development() : current_.image;
+  gpu_.launch(stream_, make_job(target, input, previous_.image, output, batch.shown_field));
+}
+
+ConstImage GpuConverter::queue_development() {
+  const ImageLayout layout = developed_layout(layout_.size);
+  if (!is_developed_)
+    gpu_.develop(stream_, make_develop_job(current_.image, view_of(layout, developed_.get())));
+  is_developed_ = true;
+  return const_view_of(layout, developed_.get());
 }
 
 // Returns whether there was any.

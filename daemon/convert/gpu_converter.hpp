@@ -32,10 +32,11 @@ class GpuConverter final : public Converter {
   void fill_input_ring();
   bool copies_on_gpu(const Target& target) const;
   void run_steps(Batch& batch);
-  Job job_for(const Target& target, uint8_t* output, int shown_field) const;
   bool reads_once_in_order(int shown_field) const;
   void upload(Input& input);
-  void queue(const Step& step, bool staged, int shown_field);
+  void queue(const Batch& batch, const Step& step, bool staged);
+  void queue_conversion(const Batch& batch, const Target& target, uint8_t* output);
+  ConstImage queue_development();
   bool attach_managed(Gpu::Owner owner);
   void collect(size_t index);
 
@@ -50,6 +51,8 @@ class GpuConverter final : public Converter {
   ConstImage host_picture_{};
   bool copy_pending_ = false;  // of host_picture_, to the input ring
   Input current_, previous_;   // the second only for adaptive deinterlacing
+  Gpu::Memory developed_;
+  bool is_developed_ = false;
   std::vector<Step> steps_;
   std::vector<Gpu::Stopwatch> stopwatches_;  // one for each step
   Gpu::Stopwatch run_stopwatch_;

@@ -8,7 +8,8 @@ constexpr Rate kRateIfUnknown{60, 1};
 
 Deinterlace choose_deinterlace(const CameraConfig& config, const SourceMode& mode) {
   if (mode.fields == FieldOrder::kProgressive) return Deinterlace::kNone;
-  if (config.deinterlace == DeinterlaceChoice::kWeave) return Deinterlace::kWeave;
+  if (config.deinterlace == DeinterlaceChoice::kWeave || is_bayer(mode.layout.format))
+    return Deinterlace::kWeave;
   return config.deinterlace == DeinterlaceChoice::kBob ? Deinterlace::kBob : Deinterlace::kAdaptive;
 }
 
@@ -31,7 +32,8 @@ Feed::Feed(const CameraConfig& config, SourceMode source_mode)
     : mode(std::move(source_mode)),
       deinterlace(choose_deinterlace(config, mode)),
       passes(config.field_rate && deinterlace != Deinterlace::kNone ? 2 : 1),
-      field_ns(mode.fps.value_or(kUsualInterlacedRate).period_ns() / 2) {}
+      field_ns(mode.fps.value_or(kUsualInterlacedRate).period_ns() / 2),
+      swaps_red_blue(config.swap_red_blue) {}
 
 int Feed::shown_field(int pass) const {
   const int earlier = mode.fields == FieldOrder::kBottomFirst ? 1 : 0;

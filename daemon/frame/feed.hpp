@@ -20,6 +20,7 @@ struct Feed {
   Deinterlace deinterlace;
   int passes;        // 2 with field_rate, since each field then makes a frame
   int64_t field_ns;  // from the first field to the second
+  bool swaps_red_blue;
 
   // Whether a conversion reads the picture before this one too.
   bool keeps_previous() const { return deinterlace == Deinterlace::kAdaptive; }

@@ -16,6 +16,8 @@ ColourChoice choose_colour(const CameraConfig& config, ColourTags tags, const Im
   const Matrix usual_matrix =
       layout.size.height > kTallestStandardDefinition ? Matrix::kBt709 : Matrix::kBt601;
   const Range usual_range = is_yuv ? Range::kLimited : Range::kFull;
+  // Drivers tag a sensor's own numbers too, and often as limited.
+  if (is_sensor_data(layout.format)) tags.range.reset();
   const Colour colour{config.matrix.value_or(tags.matrix.value_or(usual_matrix)),
                       config.range.value_or(tags.range.value_or(usual_range))};
   return {colour, origin_of(config.matrix.has_value(), tags.matrix.has_value()),
@@ -34,8 +36,10 @@ SourceMode stated_mode(const CameraConfig& config, const ImageLayout& layout, Co
   const FieldLayout fields = config.field.value_or(FieldLayout::kNone);
   // Nothing in a file marks its alternate fields, so they start with the top one whatever their height.
   const bool has_525_lines = fields != FieldLayout::kAlternate && looks_like_525_lines(layout.size);
-  return {{layout, config.pixel_aspect.value_or(1)}, fields,     order_of(fields, has_525_lines),
-          choose_colour(config, tags, layout),       config.fps, config.location};
+  SourceMode mode{{layout, config.pixel_aspect.value_or(1)}, fields,     order_of(fields, has_525_lines),
+                  choose_colour(config, tags, layout),       config.fps, config.location};
+  mode.sample_shift = config.sample_shift.value_or(0);
+  return mode;
 }
 
 }  // namespace fc

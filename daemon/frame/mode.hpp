@@ -36,6 +36,13 @@ FieldOrder order_of(FieldLayout layout, bool has_525_lines);
 // For video whose standard is not known.
 constexpr bool looks_like_525_lines(Size frame) { return frame.height == 480 || frame.height == 486; }
 
+// What a camera's frames may show of its sample_shift.
+enum class ShiftRule {
+  kFixed,
+  kByHighBits,  // it rises if the samples reach above their place
+  kByAllBits,   // and also if their lowest bits hold nothing
+};
+
 // What the source really delivers. `layout` is that of the prepared pictures, which are decoded and have both
 // fields woven into one frame. `fps` counts those frames.
 struct SourceMode : InputShape {
@@ -46,6 +53,8 @@ struct SourceMode : InputShape {
   std::string device;                 // the node or file that was opened
   std::string note;                   // worth a line in the log
   std::vector<std::string> warnings;  // where the driver has not done what the configuration states
+  int sample_shift = 0;               // at the start
+  ShiftRule shift_rule = ShiftRule::kFixed;
 
   bool is_jpeg() const { return jpeg_bytes != 0; }
   // Whether kernels cannot read the frames as they are captured.

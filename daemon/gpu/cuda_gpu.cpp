@@ -187,6 +187,11 @@ class CudaGpu final : public Gpu {
     check_cuda(cuda::convert(job, raw_stream(stream)), "launching the conversion");
   }
 
+  void develop(const Stream& stream, const DevelopJob& job) override {
+    select();
+    check_cuda(cuda::develop(job, raw_stream(stream)), "launching the development");
+  }
+
   std::unique_ptr<JpegEngine> open_jpeg_engine() override {
     select();
     std::call_once(nvjpeg_opened_, [this] { nvjpeg_ = Nvjpeg::open(); });

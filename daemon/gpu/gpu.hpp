@@ -8,6 +8,7 @@
 
 #include "daemon/gpu/traffic.hpp"
 #include "ipc/cuda/device.hpp"
+#include "kernels/develop.hpp"
 #include "kernels/job.hpp"
 
 namespace fc {
@@ -86,11 +87,12 @@ class Gpu {
   // Pins ordinary memory. The result is the GPU's address for it.
   virtual Memory register_host(uint8_t* host, size_t bytes) = 0;
 
-  // These three are queued on the stream. An attach covers a whole managed allocation.
+  // These four are queued on the stream. An attach covers a whole managed allocation.
   virtual void attach(const Stream& stream, uint8_t* managed, Owner owner) = 0;
   // Between the GPU's addresses of two pictures of one format and size. The CPU reads neither.
   virtual void copy(const Stream& stream, const ConstImage& from, const Image& to) = 0;
   virtual void launch(const Stream& stream, const Job& job) = 0;
+  virtual void develop(const Stream& stream, const DevelopJob& job) = 0;
 
   // Null unless the GPU has one, and its library is installed.
   virtual std::unique_ptr<JpegEngine> open_jpeg_engine() { return nullptr; }

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "daemon/health/tuning_status.hpp"
+
 namespace fc {
 namespace {
 
@@ -39,6 +41,7 @@ void Health::opened(const SourceMode& mode, const CaptureOutcome& capture) {
   const std::lock_guard lock(mutex_);
   books_.mode = mode;
   books_.capture = capture;
+  books_.tuning.reset();
   books_.decoder = "libjpeg";
   books_.decoder_threads = 1;
 }
@@ -69,6 +72,11 @@ void Health::gpu_took(GpuTimes times) {
   const std::lock_guard lock(mutex_);
   books_.gpu_works.add(times.work_ns);
   books_.gpu_waits.add(times.wait_ns);
+}
+
+void Health::tuned(const TuningReport& report) {
+  const std::lock_guard lock(mutex_);
+  books_.tuning = report;
 }
 
 void Health::decodes_with(const char* decoder, size_t threads) {
@@ -182,6 +190,7 @@ Json Health::report() const {
   if (books.mode)
     books.warnings.insert(books.warnings.end(), books.mode->warnings.begin(), books.mode->warnings.end());
   report["warnings"] = books.warnings;
+  add_tuning(report, books.mode, books.tuning);
   report["latency_us"] = books.latencies.percentiles();
   report["gpu_work_us"] = books.gpu_works.percentiles();
   report["gpu_wait_us"] = books.gpu_waits.percentiles();

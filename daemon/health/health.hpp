@@ -24,6 +24,7 @@ class Health {
   void frame(int64_t now_ns);
   void published(int64_t latency_ns);
   void gpu_took(GpuTimes times);
+  void tuned(const TuningReport& report);
   void decodes_with(const char* decoder, size_t threads);
   void down(CameraState state, const std::string& code, const std::string& reason);
   void picture(PictureState state, int64_t now_ns);
@@ -49,6 +50,7 @@ class Health {
     int64_t state_since_ns = now_ns();
     std::optional<SourceMode> mode;
     CaptureOutcome capture;
+    std::optional<TuningReport> tuning;
     uint64_t frames = 0, reconnects = 0;
     int64_t last_frame_ns = 0;
     double fps = 0;

@@ -4,6 +4,8 @@
 #include <functional>
 #include <string_view>
 
+#include "kernels/packing.hpp"
+
 namespace fc {
 namespace {
 
@@ -31,18 +33,30 @@ uint64_t digest_of(const ConstImage& picture, uint32_t turn) {
   return digest;
 }
 
-bool is_dark(const ConstImage& picture, Range range, uint32_t turn) {
+// A deep sensor may use only a sliver of its range, so for it the noise counts in its own numbers.
+int brightest_black(PixelFormat format, Range range, const Development& development) {
+  if (!is_bayer(format)) return (range == Range::kLimited ? 16 : 0) + kSensorNoise;
+  constexpr int kStepsBelowGamma = 255;  // one of these becomes about kSensorNoise steps above it
+  return development.black_level + (development.white_level - development.black_level) / kStepsBelowGamma;
+}
+
+bool is_dark(const ConstImage& picture, Range range, const Tuning& tuning, uint32_t turn) {
   const FormatInfo& format = info_of(picture.format);
   const int components = format.model == ColourModel::kRgb ? 3 : 1;
-  const int most = (range == Range::kLimited ? 16 : 0) + kSensorNoise;
-  const int step = std::max(1, picture.size.width / kSampledColumns);
+  const auto most = static_cast<uint32_t>(brightest_black(picture.format, range, tuning.development));
+  const Unpacking unpacking = unpacking_of(picture.format, tuning.sample_shift);
+  // An odd step meets both colours of a Bayer row.
+  const int step = picture.size.width / kSampledColumns | 1;
   int seen = 0, bright = 0;
   for (int i = 0; i < kSampledRows; ++i) {
     const uint8_t* row = picture.plane[0] + sampled_row(picture, turn, i) * picture.stride[0];
     for (int x = 0; x < picture.size.width; x += step, ++seen) {
-      bright += std::any_of(
-          format.components, format.components + components,
-          [&](const Component& component) { return row[component.offset + x * component.step] > most; });
+      bool is_bright = false;
+      for (int c = 0; c < components && !is_bright; ++c) {
+        const Component component = format.components[c];
+        is_bright = unpack_sample(unpacking, row + component.offset, c, component.step, x) > most;
+      }
+      bright += is_bright ? 1 : 0;
     }
   }
   return bright <= seen / 500;  // hot pixels
@@ -63,11 +77,12 @@ bool PictureCheck::due(int64_t now_ns, bool needs_decoding) const {
   return now_ns - last_ns_ >= (needs_decoding ? kDecodeInterval : kShortestLookInterval) + extra;
 }
 
-PictureState PictureCheck::look(const ConstImage& picture, Range range, int64_t now_ns) {
+PictureState PictureCheck::look(const ConstImage& picture, Range range, int64_t now_ns,
+                                const Tuning& tuning) {
   const bool frozen = still_.extend(turn_ != 0 && digest_of(picture, turn_) == digest_, now_ns, kFrozenAfter);
   digest_ = digest_of(picture, ++turn_);
   last_ns_ = now_ns;
-  const bool black = dark_.extend(is_dark(picture, range, turn_), now_ns, kBlackAfter);
+  const bool black = dark_.extend(is_dark(picture, range, tuning, turn_), now_ns, kBlackAfter);
   if (black) return PictureState::kBlack;
   return frozen ? PictureState::kFrozen : PictureState::kOk;
 }

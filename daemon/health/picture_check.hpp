@@ -4,6 +4,7 @@
 #include "core/colour.hpp"
 #include "core/image.hpp"
 #include "core/time.hpp"
+#include "daemon/frame/tuning.hpp"
 
 namespace fc {
 
@@ -18,7 +19,7 @@ class PictureCheck {
 
   // Whether look() is worth calling. A picture that would have to be decoded for it is wanted more seldom.
   bool due(int64_t now_ns, bool needs_decoding) const;
-  PictureState look(const ConstImage& picture, Range range, int64_t now_ns);
+  PictureState look(const ConstImage& picture, Range range, int64_t now_ns, const Tuning& tuning = {});
   // In place of a look at a picture that is corrupt, or too slow to read.
   void skip(int64_t now_ns) { last_ns_ = now_ns; }
 

@@ -14,6 +14,10 @@ size_t input_ring_slots(const PlanShape& plan, bool gpu_reads_in_place, bool kee
   return keeps_previous || copies_for_gpu ? kPrivateRingDepth : 0;
 }
 
+size_t developed_bytes(const ImageLayout& input) {
+  return is_bayer(input.format) ? round_up_to_page(developed_layout(input.size).bytes) : 0;
+}
+
 }  // namespace
 
 size_t input_bytes(const PlanShape& plan, const InputTerms& input, CaptureWay way) {
@@ -21,7 +25,7 @@ size_t input_bytes(const PlanShape& plan, const InputTerms& input, CaptureWay wa
   const size_t spare = input.needs_preparing ? 1 : 0;
   const bool in_place = input.needs_preparing ? plan.has_pinned_input() : is_read_by_gpu(way);
   const size_t ring = input_ring_slots(plan, in_place, input.keeps_previous);
-  return (lent + spare + ring) * round_up_to_page(input.layout.bytes);
+  return (lent + spare + ring) * round_up_to_page(input.layout.bytes) + developed_bytes(input.layout);
 }
 
 size_t input_bytes(const PlanShape& plan, const InputTerms& input) {
@@ -30,7 +34,8 @@ size_t input_bytes(const PlanShape& plan, const InputTerms& input) {
 
 size_t lane_bytes(const PlanShape& plan, const ImageLayout& input, bool keeps_previous) {
   return (1 + input_ring_slots(plan, plan.has_pinned_input(), keeps_previous)) *
-         round_up_to_page(input.bytes);
+             round_up_to_page(input.bytes) +
+         developed_bytes(input);
 }
 
 size_t output_bytes(const PlanShape& plan, const ImageLayout& output, size_t slots) {
@@ -48,7 +53,7 @@ std::optional<Forecast> forecast_of(const CameraConfig& camera) {
   const ImageLayout layout = make_layout(format, *camera.size, camera.stride);
   const InputTerms terms{layout, camera.io, is_jpeg || !is_woven(fields),
                          fields != FieldLayout::kNone && is_adaptive};
-  return Forecast{terms, {layout, camera.pixel_aspect.value_or(1)}};
+  return Forecast{terms, {layout, camera.pixel_aspect.value_or(1), 0, /*format_is_guess=*/!camera.format}};
 }
 
 std::vector<OutputSpec> distinct_outputs(const CameraConfig& camera) {

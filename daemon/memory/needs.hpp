@@ -12,12 +12,15 @@ constexpr size_t kCaptureBuffers = 4;
 constexpr size_t kPrivateRingDepth = 2;
 constexpr size_t kSlotsUnwatched = 2;
 
-// A camera's capture buffers, its buffer for preparing, and its input ring.
+// Of the picture into which a converter develops Bayer.
+inline ImageLayout developed_layout(Size size) { return make_layout(PixelFormat::kRgba, size); }
+
+// A camera's capture buffers, its buffers for preparing and developing, and its input ring.
 size_t input_bytes(const PlanShape& plan, const InputTerms& input, CaptureWay way);
 // The same for the usual way. The way of a source's own buffers never needs more.
 size_t input_bytes(const PlanShape& plan, const InputTerms& input);
 
-// A lane's spare buffer and its input ring.
+// A lane's spare buffer, its buffer for developing, and its input ring.
 size_t lane_bytes(const PlanShape& plan, const ImageLayout& input, bool keeps_previous);
 
 // An output's frame ring of `slots`, and its private ring if the plan has one.

@@ -20,7 +20,8 @@ uint8_t fields_of(const Feed& feed, const Target& target) {
 
 Colour colour_of(const SourceMode& mode, const OutputSpec& spec) {
   Colour colour = mode.colour.colour;
-  if (spec.format == PixelFormat::kNv12) colour = nv12_colour(mode.layout.format, colour);
+  const bool encodes_yuv = spec.format && info_of(*spec.format).model == ColourModel::kYuv;
+  if (encodes_yuv) colour = yuv_colour(picture_model(mode.layout.format, spec.colormap), colour);
   if (spec.format == PixelFormat::kGray) colour.range = Range::kFull;
   return colour;
 }
@@ -31,7 +32,11 @@ framecast_frame_info describe_frame(const Feed& feed, const Target& target, cons
                                     size_t jpeg_length) {
   const OutputShape& shape = *target.shape;
   framecast_frame_info info{sizeof info};
-  describe_layout(shape.layout, jpeg_length, info);
+  ImageLayout layout = shape.layout;
+  if (feed.swaps_red_blue && is_raw(*target.spec)) layout.format = with_red_and_blue_swapped(layout.format);
+  describe_layout(layout, jpeg_length, info);
+  if (target.spec->format == PixelFormat::kGray16)
+    info.sample_bits = info_of(feed.mode.layout.format).sample.bits;
   info.pixel_aspect = shape.pixel_aspect;
   std::copy(shape.to_camera.begin(), shape.to_camera.end(), info.to_camera);
 

@@ -1,5 +1,6 @@
 #include "daemon/output/production.hpp"
 
+#include <algorithm>
 #include <cstring>
 
 #include "daemon/output/description.hpp"
@@ -19,6 +20,9 @@ Production::Production(const Context& context, Feed feed, Converter::Terms terms
 
 Production::Outcome Production::publish(std::vector<Order>& orders, const Delivery& delivery, int pass) {
   Outcome outcome = Outcome::kNothingDue;
+  const auto converts = [](const Order& order) { return !is_raw(order.output->spec()); };
+  batch_.is_only_conversion = std::count_if(orders.begin(), orders.end(), converts) == 1;
+  converter_->tune(delivery.tuning);
   for (Order& order : orders) {
     const bool is_due = feed_.due(order.output->spec(), delivery.interval(), pass);
     if (!is_due && !(order.is_trial && pass == 0)) continue;

@@ -24,6 +24,7 @@ struct Delivery {
   Stamp stamp;
   int64_t previous_ns = 0;        // the time of the frame before it
   const Picture* jpeg = nullptr;  // the frame as it was captured, if that is a JPEG
+  Tuning tuning;
 
   Interval interval() const { return {previous_ns, stamp.timestamp_ns, stamp.fps}; }
 };

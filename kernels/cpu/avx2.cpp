@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "kernels/cpu/real_loops.hpp"
 #include "kernels/cpu/vector_rows.hpp"
 #include "kernels/cpu/yuv_loops.hpp"
 
@@ -380,6 +381,11 @@ Stages stages() {
   table.split_packed = widened<loops::split_packed>;
   table.mean_of_planes = widened<loops::mean_of_planes>;
   table.swap_pairs = widened<loops::swap_pairs>;
+  table.read_samples = widened<loops::read_samples>;
+  table.add_samples = widened<loops::add_samples>;
+  table.spread_chroma = widened<loops::spread_chroma>;
+  table.tone = widened<loops::tone>;
+  table.store_words = widened<loops::store_words>;
   return table;
 }
 

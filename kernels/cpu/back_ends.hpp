@@ -6,10 +6,11 @@
 //   unscaled 8-bit:  [bob | adapt] -> unpack -> map_bytes -> pack
 //   unscaled floats: [bob | adapt] -> unpack -> widen -> map_floats -> store_floats | store_halves
 //   scaled:          [bob | adapt] -> blend_rows -> resample -> map_floats -> narrow -> pack, or store_...
+//   real samples:    read_samples -> add_samples -> [spread_chroma] -> [resample] -> [tone] -> map_floats ...
 //
 // Vectors come in at three places, all called from convert.cpp:
 //   - vector.cpp takes the commonest jobs to RGB straight from input to output, and declines the rest.
-//   - yuv_rows.cpp does the same for gray and nv12.
+//   - yuv_rows.cpp does the same for gray, nv12 and i420.
 //   - AVX2 has Stages of its own. NEON needs none: every ARM build compiles the scalar ones with it.
 // Byte stages must give the scalar bytes. Float stages may round differently.
 #pragma once
@@ -35,6 +36,15 @@ struct alignas(64) StripTaps {
   int step;    // from one sample to the next
 };
 
+// Sets those of pixel `i`. `origin` is the position at which the row of sums starts.
+inline void set_taps(StripTaps& strip, int i, const Taps& taps, int origin) {
+  strip.first[i] = (taps.first - origin) * strip.step;
+  strip.last[i] = (taps.last - origin) * strip.step;
+  strip.head[i] = taps.head;
+  strip.tail[i] = taps.tail;
+  if (taps.last - taps.first > 1) strip.body = taps.body;
+}
+
 struct ColumnRows {
   const uint8_t *above, *woven, *below;
 };
@@ -42,6 +52,13 @@ struct ColumnRows {
 template <class Byte>
 struct TwoRows {
   Byte *upper, *lower;
+};
+
+// The arguments of unpack_sample() that stay the same along a row.
+struct SampleRow {
+  Unpacking how;
+  const uint8_t* start;
+  int component, step;
 };
 
 // Pointers that are not to a Line may be into a picture: any alignment, and not a byte to spare.
@@ -80,6 +97,16 @@ struct Stages {
                        uint8_t* chroma);
   void (*mean_of_planes)(TwoRows<const uint8_t> cb, TwoRows<const uint8_t> cr, size_t count, uint8_t* out);
   void (*swap_pairs)(uint8_t* pairs, size_t count);
+
+  // These are for real samples. The first gives unpack_sample() of `count` columns.
+  void (*read_samples)(const SampleRow& row, int first, int count, uint16_t* out);
+  // sums = (add ? sums : 0) + weight * samples
+  void (*add_samples)(const uint16_t* samples, float weight, bool add, int count, float* sums);
+  // Two pixels from each of `count` samples, which have a neighbour on each side.
+  void (*spread_chroma)(const float* samples, bool is_centred, int count, float* out);
+  // From the first component to all that the colormap has.
+  void (*tone)(const ToneCurve& curve, int count, Line<float>& line);
+  void (*store_words)(const float* in, int count, uint16_t* out);
 };
 
 extern const Stages kScalarStages;
@@ -95,7 +122,7 @@ inline void reach(Checkpoint* checkpoint) {
 // Uses this architecture's vectors, which the processor must have. False if it declines the job.
 bool write_target_directly(const Job& job, Checkpoint* checkpoint);
 
-// The same for unscaled, upright gray and nv12.
+// The same for unscaled, upright gray, nv12 and i420.
 bool write_yuv_rows(const Job& job, const Stages& stages);
 
 // Writes the padding, and the target unless that is done.

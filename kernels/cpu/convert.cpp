@@ -55,12 +55,13 @@ void convert(const Job& job, Isa isa, Checkpoint* checkpoint) {
                                 fc::name_of(job.output.format) + " with this geometry");
   }
   reach(checkpoint);
+  const Job simple = simplified(job);
 #if defined(__x86_64__)
-  if (isa == Isa::kAvx2) return run_with_vectors(job, avx2::stages(), checkpoint);
+  if (isa == Isa::kAvx2) return run_with_vectors(simple, avx2::stages(), checkpoint);
 #elif defined(__aarch64__)
-  if (isa == Isa::kNeon) return run_with_vectors(job, kScalarStages, checkpoint);
+  if (isa == Isa::kNeon) return run_with_vectors(simple, kScalarStages, checkpoint);
 #endif
-  run_pipeline(job, kScalarStages, false, checkpoint);
+  run_pipeline(simple, kScalarStages, false, checkpoint);
 }
 
 }  // namespace fc::cpu

@@ -1,6 +1,7 @@
 // Conversion on the CPU.
 #pragma once
 
+#include "kernels/develop.hpp"
 #include "kernels/job.hpp"
 
 namespace fc::cpu {
@@ -19,8 +20,11 @@ class Checkpoint {
   virtual void reach() = 0;
 };
 
-// Runs on the calling thread, in 400 KiB of its stack, and allocates nothing. Throws std::invalid_argument if
+// Runs on the calling thread, in 700 KiB of its stack, and allocates nothing. Throws std::invalid_argument if
 // `isa` is not available or the job is impossible.
 void convert(const Job& job, Isa isa = best_isa(), Checkpoint* checkpoint = nullptr);
+
+// The same for a Bayer picture.
+void develop(const DevelopJob& job, Isa isa = best_isa(), Checkpoint* checkpoint = nullptr);
 
 }  // namespace fc::cpu

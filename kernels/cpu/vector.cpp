@@ -345,6 +345,7 @@ bool write_target_directly(const Job& job, Checkpoint* checkpoint) {
   const bool as_progressive = plan.deinterlace == Deinterlace::kNone ||
                               (plan.deinterlace == Deinterlace::kWeave && chroma.shift_y == 0);
   if (plan.input_model != ColourModel::kYuv || chroma.shift_x != 1 || !as_progressive) return false;
+  if (plan.has_real_samples || plan.picks_nearest) return false;
   const bool bytes = plan.output_model == ColourModel::kRgb;
   if (!plan.scaled && bytes) {
     vector::convert_unscaled(job);

@@ -1,6 +1,7 @@
-// Gray and nv12 from YUV that is at most cropped. They only move bytes, and need no colour matrix.
+// Gray, nv12 and i420 from YUV that is at most cropped. They only move bytes, and need no colour matrix.
 #include <cstring>
 
+#include "core/limits.hpp"
 #include "kernels/cpu/back_ends.hpp"
 
 namespace fc::cpu {
@@ -16,10 +17,22 @@ class YuvRowWriter {
     if (job_.colour.range == Range::kLimited) stages_.expand_range(luma_out(y), width_);
   }
 
-  // Rows `y` and `y` + 1.
-  void write_nv12(int y) const {
-    const Rect& target = job_.geometry.target;
-    uint8_t* chroma = job_.output.plane[1] + (target.y + y) / 2 * job_.output.stride[1] + target.x;
+  // These two write rows `y` and `y` + 1.
+  void write_nv12(int y) const { write_with_pairs(y, chroma_out(1, y) + job_.geometry.target.x); }
+
+  void write_i420(int y) const {
+    uint8_t pairs[kMaxSide];
+    write_with_pairs(y, pairs);
+    for (int p = 1; p < 3; ++p)
+      stages_.pick_luma(pairs, p - 1, width_ / 2, chroma_out(p, y) + job_.geometry.target.x / 2);
+  }
+
+ private:
+  uint8_t* chroma_out(int plane, int y) const {
+    return job_.output.plane[plane] + (job_.geometry.target.y + y) / 2 * job_.output.stride[plane];
+  }
+
+  void write_with_pairs(int y, uint8_t* chroma) const {
     if (format_.plane_count == 1) {
       stages_.split_packed(rows_in(0, y), format_.components[0].offset, width_,
                            {luma_out(y), luma_out(y + 1)}, chroma);
@@ -33,7 +46,6 @@ class YuvRowWriter {
     if (has_cr_first) stages_.swap_pairs(chroma, width_);
   }
 
- private:
   // Row `y` of the crop in this component's plane, before the component's offset.
   const uint8_t* row_in(int component, int y) const {
     const Component part = format_.components[component];
@@ -80,7 +92,8 @@ bool suits_nv12_rows(const Job& job, const Plan& plan) {
 bool write_yuv_rows(const Job& job, const Stages& stages) {
   const Plan plan = make_plan(job);
   const bool is_reshaped = plan.scaled || plan.transpose || plan.x.mirror || plan.y.mirror;
-  if (plan.input_model != ColourModel::kYuv || is_reshaped || plan.deinterlace >= Deinterlace::kBob)
+  if (plan.input_model != ColourModel::kYuv || is_reshaped || plan.has_real_samples ||
+      plan.deinterlace >= Deinterlace::kBob)
     return false;
   const YuvRowWriter writer(job, stages);
   if (plan.output_model == ColourModel::kGray) {
@@ -88,7 +101,13 @@ bool write_yuv_rows(const Job& job, const Stages& stages) {
     return true;
   }
   if (plan.output_model != ColourModel::kYuv || !suits_nv12_rows(job, plan)) return false;
-  for (int y = 0; y < plan.target.height; y += 2) writer.write_nv12(y);
+  for (int y = 0; y < plan.target.height; y += 2) {
+    if (job.output.format == PixelFormat::kNv12) {
+      writer.write_nv12(y);
+    } else {
+      writer.write_i420(y);
+    }
+  }
   return true;
 }
 

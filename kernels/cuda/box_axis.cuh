@@ -10,9 +10,9 @@ namespace fc {
 namespace cuda {
 
 // Along one axis, an output pixel is the mean of the source over a box about its centre. The box is as wide
-// as the output pixel, which averages by area, or as a source pixel if that is wider, which is bilinear.
-// These are the weights of taps_of, with no division. A source pixel is 2 * `to` units wide, so that every
-// edge is a whole number.
+// as the output pixel, which averages by area, or as a source pixel if that is wider or asked for, which is
+// bilinear. These are the weights of taps_of, with no division. A source pixel is 2 * `to` units wide, so
+// that every edge is a whole number.
 class BoxAxis {
  public:
   struct Box {
@@ -20,14 +20,16 @@ class BoxAxis {
     int first_pixel;
   };
 
-  explicit BoxAxis(const Axis& axis) : BoxAxis(axis.start, axis.length, axis.scaled, axis.mirror) {}
-  BoxAxis(int origin, int from, int to, bool mirror)
+  explicit BoxAxis(const Axis& axis)
+      : BoxAxis(axis.start, axis.length, axis.scaled, axis.mirror,
+                2 * (axis.is_bilinear ? axis.scaled : std::max(axis.length, axis.scaled))) {}
+  BoxAxis(int origin, int from, int to, bool mirror, int width)
       : per_pixel_(2 * to),
         origin_(origin),
         pixel_(2 * to),
-        width_(2 * std::max(from, to)),
+        width_(width),
         step_(2 * from),
-        offset_(std::min(from - to, 0)),
+        offset_(from - width / 2),
         last_start_(from * pixel_ - width_),
         per_width_(1.0F / static_cast<float>(width_)),
         pixel_share_(static_cast<float>(pixel_) / static_cast<float>(width_)) {

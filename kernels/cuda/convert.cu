@@ -29,10 +29,12 @@ cudaError_t convert(const Job& job, cudaStream_t stream) {
   const bool addressable =
       strides_fit(job.input) && strides_fit(job.fields.previous) && strides_fit(job.output);
   if (!addressable) return cudaErrorInvalidValue;
-  const Plan plan = make_plan(job);
+  const Job simple = simplified(job);
+  const Plan plan = make_plan(simple);
   Launch launch{
-      job, plan, {across_bus(job.input.plane[0]), across_bus(job.output.plane[0])}, stream, cudaSuccess};
-  const bool launched = launch_directly(launch) || launch_strips(launch);
+      simple, plan, {across_bus(job.input.plane[0]), across_bus(job.output.plane[0])}, stream, cudaSuccess};
+  const bool suits_all_kernels = !plan.has_real_samples && !plan.picks_nearest;
+  const bool launched = suits_all_kernels && (launch_directly(launch) || launch_strips(launch));
   if (!launched) launch_tiles(launch);
   return launch.result;
 }

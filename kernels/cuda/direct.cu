@@ -72,6 +72,7 @@ bool launch_directly(Launch& launch) {
   if (plan.output_model == ColourModel::kGray)
     return launch_with_any_reader(launch, format,
                                   GrayWriter{first, plan.fixed.gain[0][0], plan.fixed.bias[0]});
+  if (job.output.format == PixelFormat::kI420) return false;
   if (plan.output_model == ColourModel::kYuv)
     return launch_with_any_reader(launch, format, Nv12Writer{first, plane_of(job.output, 1)});
   if (plan.output_sample == kFloat32)

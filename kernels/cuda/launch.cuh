@@ -1,4 +1,4 @@
-// What the launches of the three kernels share. Each declines a job by returning false.
+// What the launches of kernels share. Each of the three for a Job declines one by returning false.
 #pragma once
 
 #include <cuda_runtime.h>
@@ -7,6 +7,15 @@
 
 namespace fc {
 namespace cuda {
+
+// Unlike <<<>>> with cudaGetLastError, this cannot report an earlier call's failure as its own.
+template <class... Arguments>
+cudaError_t start_kernel(cudaStream_t stream, void (*kernel)(Arguments...), dim3 blocks, unsigned threads,
+                         Arguments... arguments) {
+  void* pointers[] = {&arguments...};
+  // Older toolkits have no overload that takes a function pointer.
+  return cudaLaunchKernel(reinterpret_cast<const void*>(kernel), blocks, dim3(threads), pointers, 0, stream);
+}
 
 // Which of a job's pictures are in host memory, on a discrete GPU. Only speed depends on it.
 struct Crossing {
@@ -20,13 +29,9 @@ struct Launch {
   cudaStream_t stream;
   cudaError_t result;
 
-  // Unlike <<<>>> with cudaGetLastError, this cannot report an earlier call's failure as its own.
   template <class... Arguments>
   bool start(void (*kernel)(Arguments...), dim3 blocks, unsigned threads, Arguments... arguments) {
-    void* pointers[] = {&arguments...};
-    // Older toolkits have no overload that takes a function pointer.
-    result =
-        cudaLaunchKernel(reinterpret_cast<const void*>(kernel), blocks, dim3(threads), pointers, 0, stream);
+    result = start_kernel(stream, kernel, blocks, threads, arguments...);
     return true;
   }
 };

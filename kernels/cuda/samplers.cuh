@@ -15,12 +15,29 @@ class CopySampler {
   __host__ __device__ int lane_bits() const { return 0; }
 
   template <class Source>
-  __device__ int3 at(const Source& source, int u, int v) const {
+  __device__ auto at(const Source& source, int u, int v) const {
     return source.at(source_of(x_, u), source.row(source_of(y_, v)));
   }
 
  private:
   Axis x_, y_;
+};
+
+class NearestSampler {
+ public:
+  explicit NearestSampler(const Plan& plan)
+      : x_(plan.x), y_(plan.y), x_ties_(plan.x_ties), y_ties_(plan.y_ties) {}
+
+  __host__ __device__ int lane_bits() const { return 0; }
+
+  template <class Source>
+  __device__ auto at(const Source& source, int u, int v) const {
+    return source.at(nearest_of(x_, x_ties_, u), source.row(nearest_of(y_, y_ties_, v)));
+  }
+
+ private:
+  Axis x_, y_;
+  Ties x_ties_, y_ties_;
 };
 
 class ScaleSampler {
@@ -45,10 +62,10 @@ class ScaleSampler {
     float3 sum = make_float3(0, 0, 0);
     y_.for_each(y_.box(v), lane >> x_lane_bits_, y_lane_bits_, [&](int y, int height) {
       const auto row = source.row(y);
-      int3 line = make_int3(0, 0, 0);
+      decltype(source.at(0, row)) line = {0, 0, 0};
       x_.for_each(across, lane & ((1 << x_lane_bits_) - 1), x_lane_bits_, [&](int x, int width) {
-        const int3 p = source.at(x, row);
-        line = make_int3(line.x + width * p.x, line.y + width * p.y, line.z + width * p.z);
+        const auto p = source.at(x, row);
+        line = {line.x + width * p.x, line.y + width * p.y, line.z + width * p.z};
       });
       const float weight = height * per_area_;
       sum =

@@ -67,5 +67,26 @@ class FieldSource {
   bool adaptive_;
 };
 
+// For a plan that has real samples, with any deinterlacing.
+class RealSource {
+ public:
+  using Row = int;
+
+  explicit RealSource(const Plan& plan)
+      : plan_(plan),
+        is_colour_(plan.input_model == ColourModel::kYuv || plan.input_model == ColourModel::kRgb) {}
+
+  __device__ Row row(int y) const { return y; }
+  __device__ float3 at(int x, Row y) const {
+    const auto first = static_cast<float>(unpacked_at(plan_, 0, x, y));
+    if (!is_colour_) return make_float3(first, 0, 0);
+    return make_float3(first, real_sample_at(plan_, 1, x, y), real_sample_at(plan_, 2, x, y));
+  }
+
+ private:
+  Plan plan_;
+  bool is_colour_;
+};
+
 }  // namespace cuda
 }  // namespace fc

@@ -20,7 +20,7 @@ unsigned blocks_for(int count, unsigned each) { return (count + each - 1) / each
 
 // The most pixels that a box covers along this axis.
 int most_taps(const Axis& axis) {
-  if (axis.length < axis.scaled) return 2;
+  if (axis.length < axis.scaled || axis.is_bilinear) return 2;
   int common = axis.length;  // becomes the greatest common divisor, which C++14 lacks
   for (int other = axis.scaled; other != 0;) {
     const int rest = common % other;

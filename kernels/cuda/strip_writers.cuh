@@ -59,7 +59,7 @@ class ByteWriter {
       store_triples(area);
     } else {
       area.store<uint8_t>(first_, 1, [&](const Pixel* row) { return row[area.x]; });
-      if (second_.base) store_chroma(area);
+      if (cb_.base) store_chroma(area);
     }
   }
 
@@ -98,12 +98,19 @@ class ByteWriter {
 
   ByteWriter(const Image& output, const Plan& plan, const FormatInfo& format)
       : first_(plane_of(output, 0)),
-        second_(format.plane_count == 2 ? plane_of(output, 1) : OutputPlane{}),
+        cb_(chroma_plane(output, format.components[1])),
+        cr_(chroma_plane(output, format.components[2])),
         fixed_(plan.fixed),
         real_(unit_map_for(plan.real, plan.scaled)),
         pad_(plan.pad[0] | plan.pad[1] << 8 | plan.pad[2] << 16 | 0xFFU << 24),
         step_(format.components[0].step),
+        chroma_step_(format.components[1].step),
         aligned_(first_.aligned_to(4)) {}
+
+  // Empty if the component is no chroma.
+  static OutputPlane chroma_plane(const Image& output, Component component) {
+    return component.plane == 0 ? OutputPlane{} : plane_of(output, component.plane, component.offset);
+  }
 
   static Plan in_output_order(Plan plan) {
     const bool blue_first =
@@ -135,18 +142,20 @@ class ByteWriter {
   __device__ void store_chroma(const Area& area) const {
     if (area.x >= area.width) return;
     const uint32_t selector = byte_selector(1 + area.x % 2);
+    const OutputPlane plane = area.x % 2 == 0 ? cb_ : cr_;
+    const unsigned byte = (area.left + area.x) / 2 * chroma_step_;
     for (int y = area.first_y; y < area.end_y; y += 2) {
       const Pixel *upper = area.pixels + y * area.pitch + (area.x & ~1), *lower = upper + area.pitch;
       const int sum = select_byte(upper[0], selector) + select_byte(upper[1], selector) +
                       select_byte(lower[0], selector) + select_byte(lower[1], selector);
-      second_.row((area.top + y) / 2)[area.left + area.x] = static_cast<uint8_t>((sum + 2) >> 2);
+      plane.row((area.top + y) / 2)[byte] = static_cast<uint8_t>((sum + 2) >> 2);
     }
   }
 
-  OutputPlane first_, second_;
+  OutputPlane first_, cb_, cr_;
   FixedMap fixed_;
   UnitMap real_;
-  uint32_t pad_, step_;
+  uint32_t pad_, step_, chroma_step_;
   bool aligned_;
 };
 

@@ -4,6 +4,7 @@
 #include "kernels/cuda/launch.cuh"
 #include "kernels/cuda/sources.cuh"
 #include "kernels/cuda/tile_kernel.cuh"
+#include "kernels/cuda/toned_sampler.cuh"
 
 namespace fc {
 namespace cuda {
@@ -22,7 +23,7 @@ void launch_tiles_with(Launch& launch) {
   Tiling t{plan.output_size, plan.target, kTileWidthBits, kTileHeightBits, plan.transpose};
   const auto columns = [&] { return shift_rounding_up(t.output.width, t.width_bits); };
   const auto rows = [&] { return shift_rounding_up(t.output.height, t.height_bits); };
-  // Height goes first, because long rows make the best stores. nv12 needs two rows of each field.
+  // Height goes first, because long rows make the best stores. YUV needs two rows of each field.
   const int least_height_bits = plan.keeps_fields ? 2 : 1;
   while (columns() * rows() < kEnoughTiles &&
          t.width_bits + t.height_bits + sampler.lane_bits() > kTileThreadBits) {
@@ -35,17 +36,19 @@ void launch_tiles_with(Launch& launch) {
                TileWriter(launch.job.output, plan));
 }
 
-template <class Source>
-void launch_tiles_from(Launch& launch) {
-  if (launch.plan.scaled) return launch_tiles_with<Source, ScaleSampler>(launch);
-  launch_tiles_with<Source, CopySampler>(launch);
+template <class Sampler>
+void launch_tiles_sampled_by(Launch& launch) {
+  if (launch.plan.has_real_samples) return launch_tiles_with<RealSource, TonedSampler<Sampler>>(launch);
+  if (launch.plan.deinterlace >= Deinterlace::kBob) return launch_tiles_with<FieldSource, Sampler>(launch);
+  launch_tiles_with<WholeSource, Sampler>(launch);
 }
 
 }  // namespace
 
 void launch_tiles(Launch& launch) {
-  if (launch.plan.deinterlace >= Deinterlace::kBob) return launch_tiles_from<FieldSource>(launch);
-  launch_tiles_from<WholeSource>(launch);
+  if (launch.plan.picks_nearest) return launch_tiles_sampled_by<NearestSampler>(launch);
+  if (launch.plan.scaled) return launch_tiles_sampled_by<ScaleSampler>(launch);
+  launch_tiles_sampled_by<CopySampler>(launch);
 }
 
 }  // namespace cuda

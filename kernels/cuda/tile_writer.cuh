@@ -45,7 +45,6 @@ class TileWriter {
       : fixed_(plan.fixed), real_(plan.real), pad_(make_int3(plan.pad[0], plan.pad[1], plan.pad[2])) {
     const FormatInfo& format = info_of(output.format);
     step_ = format.components[0].step;
-    planes_ = format.plane_count;
     kind_ = kind_of(format);
     interlaced_top_ = plan.target.y;
     interlaced_bottom_ = plan.keeps_fields ? plan.target.y + plan.target.height : 0;
@@ -66,12 +65,14 @@ class TileWriter {
                         map_bytes(fixed_, 2, p.x, p.y, p.z)));
   }
   __device__ void put(uint8_t* stage, unsigned x, unsigned y, float3 p) const {
+    if (kind_ == Kind::kWord) return put_word(stage, x, y, round_to_word(p.x));
     const float3 q = make_float3(map_floats(real_, 0, p.x, p.y, p.z), map_floats(real_, 1, p.x, p.y, p.z),
                                  map_floats(real_, 2, p.x, p.y, p.z));
     if (holds_floats()) return put_floats(stage, x, y, q);
     put_bytes(stage, x, y, make_int3(round_to_byte(q.x), round_to_byte(q.y), round_to_byte(q.z)));
   }
   __device__ void put_padding(uint8_t* stage, unsigned x, unsigned y) const {
+    if (kind_ == Kind::kWord) return put_word(stage, x, y, pad_.x);
     if (holds_floats()) return put_floats(stage, x, y, make_float3(pad_.x, pad_.y, pad_.z));
     put_bytes(stage, x, y, pad_);
   }
@@ -83,32 +84,33 @@ class TileWriter {
     uint8_t* staged = stage + row * kStagePitch;
     const unsigned first = tile.x * step_, bytes = tile.width * step_;
     copy_row(staged, plane_[0].row(tile.y + row) + first, bytes, lane);
-    if (planes_ == 3) {
+    if (holds_floats()) {
       copy_row(staged + kStagePlane, plane_[1].row(tile.y + row) + first, bytes, lane);
       copy_row(staged + 2 * kStagePlane, plane_[2].row(tile.y + row) + first, bytes, lane);
-    } else if (kind_ == Kind::kNv12 && row % 2 == 0) {
-      const RowPair pair = rows_sharing_chroma((tile.y + row) / 2, interlaced_top_, interlaced_bottom_);
-      const uint8_t* full = stage + kFullChroma;
-      average_chroma(full + (pair.upper - tile.y) * kStagePitch, full + (pair.lower - tile.y) * kStagePitch,
-                     staged + kStagePlane, tile.width, lane);
-      __syncwarp();
-      copy_row(staged + kStagePlane, plane_[1].row((tile.y + row) / 2) + first, bytes, lane);
+    } else if (has_chroma() && row % 2 == 0) {
+      flush_chroma(stage, tile, row, lane);
     }
   }
 
  private:
-  enum class Kind : uint32_t { kFourBytes, kThreeBytes, kGray, kNv12, kFloat, kHalf };
-  static constexpr unsigned kFullChroma = 2 * kStagePlane;  // where nv12 stages a pair for every pixel
+  enum class Kind : uint32_t { kFourBytes, kThreeBytes, kGray, kWord, kNv12, kI420, kFloat, kHalf };
+  static constexpr unsigned kFullChroma = 2 * kStagePlane;  // where YUV stages a pair for every pixel
 
   static Kind kind_of(const FormatInfo& format) {
     if (format.sample == kFloat32) return Kind::kFloat;
     if (format.sample == kFloat16) return Kind::kHalf;
-    if (format.model == ColourModel::kYuv) return Kind::kNv12;
+    if (format.model == ColourModel::kYuv) return format.plane_count == 2 ? Kind::kNv12 : Kind::kI420;
+    if (format.model == ColourModel::kDeepGray) return Kind::kWord;
     if (format.model == ColourModel::kGray) return Kind::kGray;
     return format.components[0].step == 4 ? Kind::kFourBytes : Kind::kThreeBytes;
   }
 
   __device__ bool holds_floats() const { return kind_ >= Kind::kFloat; }
+  __device__ bool has_chroma() const { return kind_ == Kind::kNv12 || kind_ == Kind::kI420; }
+
+  static __device__ void put_word(uint8_t* stage, unsigned x, unsigned y, uint16_t word) {
+    reinterpret_cast<uint16_t*>(stage + y * kStagePitch)[x] = word;
+  }
 
   __device__ void put_bytes(uint8_t* stage, unsigned x, unsigned y, int3 p) const {
     uint8_t* at = stage + y * kStagePitch + x * step_;
@@ -120,7 +122,7 @@ class TileWriter {
       at[offset_[2]] = p.z;
     } else {
       *at = p.x;
-      if (kind_ == Kind::kNv12)
+      if (has_chroma())
         reinterpret_cast<uchar2*>(stage + kFullChroma + y * kStagePitch)[x] = make_uchar2(p.y, p.z);
     }
   }
@@ -139,15 +141,28 @@ class TileWriter {
     }
   }
 
-  static __device__ void average_chroma(const uint8_t* upper, const uint8_t* lower, uint8_t* to,
-                                        unsigned width, unsigned lane) {
+  // One warp writes the chroma of an even `row` and the next. i420 stages its Cr in the place of that next
+  // row.
+  __device__ void flush_chroma(uint8_t* stage, const Rect& tile, unsigned row, unsigned lane) const {
+    const unsigned y = (tile.y + row) / 2;
+    const RowPair pair = rows_sharing_chroma(y, interlaced_top_, interlaced_bottom_);
+    const auto* upper =
+        reinterpret_cast<const uchar4*>(stage + kFullChroma + (pair.upper - tile.y) * kStagePitch);
+    const auto* lower =
+        reinterpret_cast<const uchar4*>(stage + kFullChroma + (pair.lower - tile.y) * kStagePitch);
+    const bool is_planar = kind_ == Kind::kI420;
+    const unsigned step = is_planar ? 1 : 2, samples = tile.width / 2;
+    uint8_t* cb = stage + kStagePlane + row * kStagePitch;
+    uint8_t* cr = cb + (is_planar ? kStagePitch : 1);
 #pragma unroll 1
-    for (unsigned n = lane; n < width / 2; n += kWarpLanes) {
-      const uchar4 a = reinterpret_cast<const uchar4*>(upper)[n];
-      const uchar4 b = reinterpret_cast<const uchar4*>(lower)[n];
-      reinterpret_cast<uchar2*>(to)[n] =
-          make_uchar2(mean_of_four(a.x, a.z, b.x, b.z), mean_of_four(a.y, a.w, b.y, b.w));
+    for (unsigned n = lane; n < samples; n += kWarpLanes) {
+      const uchar4 a = upper[n], b = lower[n];
+      cb[n * step] = mean_of_four(a.x, a.z, b.x, b.z);
+      cr[n * step] = mean_of_four(a.y, a.w, b.y, b.w);
     }
+    __syncwarp();
+    copy_row(cb, plane_[1].row(y) + tile.x / 2 * step, samples * step, lane);
+    if (is_planar) copy_row(cr, plane_[2].row(y) + tile.x / 2, samples, lane);
   }
 
   FixedMap fixed_;
@@ -155,7 +170,7 @@ class TileWriter {
   int3 pad_;
   OutputPlane plane_[kMaxPlanes];
   Kind kind_;
-  uint32_t step_, planes_, order_, offset_[3];
+  uint32_t step_, order_, offset_[3];
   int interlaced_top_, interlaced_bottom_;
   float gain_[3], shift_[3];
 };

@@ -80,7 +80,7 @@ TEST_F(EdidFile, SaysWhatIsWrongWithIt) {
 TEST_F(EdidFile, NewContentsAreAChangeForAReload) {
   const CameraConfig before = parsed(naming(binary)).cameras[0];
   const Bytes other = config::builtin_edid("720p60");
-  EXPECT_FALSE(same_but_for_controls(before, parsed(naming({other.begin(), other.end()})).cameras[0]));
+  EXPECT_FALSE(same_but_for_live_keys(before, parsed(naming({other.begin(), other.end()})).cameras[0]));
 }
 
 }  // namespace

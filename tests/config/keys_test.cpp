@@ -32,7 +32,7 @@ TEST(Keys, ControlsKeepTheirTextAndOrder) {
 }
 
 // A key that this comparison forgot would be ignored by a reload.
-TEST(Keys, EveryCameraKeyButControlsCountsAsAChange) {
+TEST(Keys, EveryCameraKeyButTheLiveOnesCountsAsAChange) {
   const std::map<std::string, std::string> values = {{"device", "/dev/other"},
                                                      {"bus_info", "/dev/cam"},
                                                      {"file", "/dev/cam.y4m"},
@@ -43,6 +43,9 @@ TEST(Keys, EveryCameraKeyButControlsCountsAsAChange) {
                                                      {"stride", "64"},
                                                      {"matrix", "bt709"},
                                                      {"range", "full"},
+                                                     {"sample_shift", "0"},
+                                                     {"swap_red_blue", "true"},
+                                                     {"isp", "{gamma: 2}"},
                                                      {"field", "seq_tb"},
                                                      {"deinterlace", "bob"},
                                                      {"field_rate", "true"},
@@ -69,8 +72,8 @@ TEST(Keys, EveryCameraKeyButControlsCountsAsAChange) {
     if (name == "node_index") source = "bus_info: usb-1";
     const CameraConfig plain = parsed(camera_with({source})).cameras.front();
     const CameraConfig changed = parsed(camera_with({is_source ? "" : source, line})).cameras.front();
-    EXPECT_EQ(same_but_for_controls(plain, changed), name == "controls") << name;
-    EXPECT_TRUE(same_but_for_controls(changed, changed)) << name;
+    EXPECT_EQ(same_but_for_live_keys(plain, changed), name == "controls" || name == "isp") << name;
+    EXPECT_TRUE(same_but_for_live_keys(changed, changed)) << name;
   }
 }
 
@@ -202,7 +205,7 @@ TEST(Keys, ImpossibleOutputsAreRefusedAtTheirKey) {
       {"format: nv12", "fps: 1", "7: cameras.front.outputs.a.format: ", "not 641x480"},
       {"format: rgb", "crop: [2, 0, 640, 480]",
        "8: cameras.front.outputs.a.crop: ", "outside the picture of 641x480"},
-      {"format: uyvy", "fps: 1", "7: cameras.front.outputs.a.format: ", "rgb_planar_f16, raw"},
+      {"format: uyvy", "fps: 1", "7: cameras.front.outputs.a.format: ", "gray16, raw"},
   };
   for (const auto& [first, second, place, words] : cases) {
     const std::string indent = "    ";
@@ -249,7 +252,7 @@ TEST(Keys, MistakesInACamera) {
       {{"file: clip", "format: uyvy"}, "2: cameras.front: ", "size: 1920x1080"},
       {{"pattern: bar"}, "3: cameras.front.pattern: ", "'bars'"},
       {{"pattern: bars", "format: uyvi"}, "4: cameras.front.format: ", "'uyvy'"},
-      {{"pattern: bars", "format: RG10"}, "4: cameras.front.format: ", "needs an ISP"},
+      {{"pattern: bars", "format: raw10"}, "4: cameras.front.format: ", "bayer_rggb10"},
       {{"pattern: bars", "matrix: bt790"}, "4: cameras.front.matrix: ", "did you mean 'bt709'"},
       {{"pattern: bars", "stride: 1920"}, "4: cameras.front.stride: ", "at least 3840"},
       {{"pattern: bars", "format: mjpeg"}, "4: cameras.front.format: ", "cannot be mjpeg"},

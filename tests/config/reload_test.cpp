@@ -25,6 +25,9 @@ const KeyChanges kCameraChanges = {
     {"stride", {"1280", "1536", kSomeDevice}},
     {"matrix", {"bt601", "bt709", kSomeDevice}},
     {"range", {"limited", "full", kSomeDevice}},
+    {"sample_shift", {"4", "6", kSomeDevice}},
+    {"swap_red_blue", {"false", "true", kSomeDevice}},
+    {"isp", {"{gamma: 2}", "{gamma: 3}", kSomeDevice}},
     {"field", {"seq_tb", "seq_bt", kSomeDevice}},
     {"deinterlace", {"bob", "adaptive", kSomeDevice}},
     {"field_rate", {"false", "true", kSomeDevice}},
@@ -56,6 +59,10 @@ const KeyChanges kOutputChanges = {
     {"fps", {"10", "15", ""}},
     {"mean", {"0.4", "0.5", "format: rgb_planar_f32"}},
     {"std", {"0.2", "0.3", "format: rgb_planar_f32"}},
+    {"filter", {"area", "nearest", "size: 64x64"}},
+    {"chroma", {"nearest", "linear", ""}},
+    {"window", {"[0, 9]", "auto", ""}},
+    {"colormap", {"turbo", "inferno", ""}},
 };
 
 std::string keys_text(const std::string& key, const std::string& value, const std::string& others) {
@@ -70,9 +77,9 @@ CameraConfig camera_with_output(const std::string& keys) {
   return camera_of(keys_text("outputs", "{main: " + keys + "}", kSomeDevice));
 }
 
-// Controls are compared apart, because a running camera can take new ones.
+// Controls and isp are compared apart, because a running camera can take new ones.
 bool looks_unchanged(const CameraConfig& a, const CameraConfig& b) {
-  return same_but_for_controls(a, b) && a.controls == b.controls;
+  return same_but_for_live_keys(a, b) && a.controls == b.controls && a.isp == b.isp;
 }
 
 void expect_noticed(const std::string& key, const KeyChanges& changes,

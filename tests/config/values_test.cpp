@@ -94,15 +94,32 @@ TEST(Values, FormatsFollowTheTable) {
     EXPECT_EQ(refusal(parse_output_format, info.name).rfind("accepted", 0) == 0, info.output) << info.name;
     EXPECT_EQ(info.input ? parse_input_format(info.name) : parse_output_format(info.name), info.format);
   }
-  expect_refused(parse_input_format,
-                 {"bayer", "bayer_rggb8", "SRGGB10", "GRBG", "RG10", "BA81", "pRAA", "RAW12"},
-                 "needs an ISP");
+  expect_refused(parse_input_format, {"bayer", "raw", "RAW12"}, "does not tell the order");
 }
 
 TEST(Values, FormatsByTheNamesOfOtherTools) {
-  const std::vector<std::pair<const char*, const char*>> cases = {
-      {"YUY2", "yuyv"}, {"yuyv422", "yuyv"}, {"uyvy422", "uyvy"}, {"yuv420p", "i420"}, {"YU12", "i420"},
-      {"GREY", "gray"}, {"MJPG", "mjpeg"},   {"rgb24", "rgb"},    {"BGR3", "bgr"},     {"422P", "i422"}};
+  const std::vector<std::pair<const char*, const char*>> cases = {{"YUY2", "yuyv"},
+                                                                  {"yuyv422", "yuyv"},
+                                                                  {"uyvy422", "uyvy"},
+                                                                  {"yuv420p", "i420"},
+                                                                  {"YU12", "i420"},
+                                                                  {"GREY", "gray"},
+                                                                  {"MJPG", "mjpeg"},
+                                                                  {"rgb24", "rgb"},
+                                                                  {"BGR3", "bgr"},
+                                                                  {"422P", "i422"},
+                                                                  {"SRGGB10", "bayer_rggb10"},
+                                                                  {"BA10", "bayer_grbg10"},
+                                                                  {"BA81", "bayer_bggr8"},
+                                                                  {"pgAA", "bayer_grbg10p"},
+                                                                  {"pGAA", "bayer_gbrg10p"},
+                                                                  {"bayer_bggr16le", "bayer_bggr16"},
+                                                                  {"Y16 ", "gray16"},
+                                                                  {"GRAY16_BE", "gray16be"},
+                                                                  {"Z16", "depth16"},
+                                                                  {"Y10P", "gray10p"},
+                                                                  {"XR24", "bgrx"},
+                                                                  {"rgb565le", "rgb565"}};
   for (const auto& [text, name] : cases) EXPECT_STREQ(name_of(parse_input_format(text)), name);
 }
 

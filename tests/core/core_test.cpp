@@ -1,5 +1,7 @@
 #include <gtest/gtest.h>
+#include <linux/videodev2.h>
 
+#include <map>
 #include <numeric>
 #include <thread>
 #include <vector>
@@ -19,12 +21,70 @@ TEST(FormatTable, IsInTheOrderOfItsEnum) {
 TEST(FormatTable, SamplesAgreeWithTheRestOfTheirRow) {
   for (const FormatInfo& info : kFormats) {
     SCOPED_TRACE(info.name);
-    EXPECT_EQ(info.sample == kNoSample, info.model == ColourModel::kCompressed);
+    EXPECT_EQ(info.sample == kNoSample,
+              info.model == ColourModel::kCompressed || info.packing == Packing::kRgb565);
     EXPECT_EQ(info.sample.type == SampleType::kFloat, info.model == ColourModel::kFloatRgb);
     EXPECT_LE(info.sample.bits, info.sample.storage_bits);
-    for (const Component& component : info.components)
-      EXPECT_LE(info.sample.storage_bits, 8 * component.step);
+    EXPECT_LE(size_t{8} * info.sample.storage_bits, 8 * row_bytes(info.format, 0, 8));
   }
+}
+
+#ifdef V4L2_PIX_FMT_Y14  // since Linux 5.7, which has all the others
+TEST(FormatTable, HasTheKernelsCodes) {
+  const std::pair<const char*, uint32_t> codes[] = {{"bayer_rggb8", V4L2_PIX_FMT_SRGGB8},
+                                                    {"bayer_rggb10", V4L2_PIX_FMT_SRGGB10},
+                                                    {"bayer_rggb12", V4L2_PIX_FMT_SRGGB12},
+                                                    {"bayer_rggb14", V4L2_PIX_FMT_SRGGB14},
+                                                    {"bayer_rggb16", V4L2_PIX_FMT_SRGGB16},
+                                                    {"bayer_rggb10p", V4L2_PIX_FMT_SRGGB10P},
+                                                    {"bayer_rggb12p", V4L2_PIX_FMT_SRGGB12P},
+                                                    {"bayer_bggr8", V4L2_PIX_FMT_SBGGR8},
+                                                    {"bayer_bggr10", V4L2_PIX_FMT_SBGGR10},
+                                                    {"bayer_bggr12", V4L2_PIX_FMT_SBGGR12},
+                                                    {"bayer_bggr14", V4L2_PIX_FMT_SBGGR14},
+                                                    {"bayer_bggr16", V4L2_PIX_FMT_SBGGR16},
+                                                    {"bayer_bggr10p", V4L2_PIX_FMT_SBGGR10P},
+                                                    {"bayer_bggr12p", V4L2_PIX_FMT_SBGGR12P},
+                                                    {"bayer_grbg8", V4L2_PIX_FMT_SGRBG8},
+                                                    {"bayer_grbg10", V4L2_PIX_FMT_SGRBG10},
+                                                    {"bayer_grbg12", V4L2_PIX_FMT_SGRBG12},
+                                                    {"bayer_grbg14", V4L2_PIX_FMT_SGRBG14},
+                                                    {"bayer_grbg16", V4L2_PIX_FMT_SGRBG16},
+                                                    {"bayer_grbg10p", V4L2_PIX_FMT_SGRBG10P},
+                                                    {"bayer_grbg12p", V4L2_PIX_FMT_SGRBG12P},
+                                                    {"bayer_gbrg8", V4L2_PIX_FMT_SGBRG8},
+                                                    {"bayer_gbrg10", V4L2_PIX_FMT_SGBRG10},
+                                                    {"bayer_gbrg12", V4L2_PIX_FMT_SGBRG12},
+                                                    {"bayer_gbrg14", V4L2_PIX_FMT_SGBRG14},
+                                                    {"bayer_gbrg16", V4L2_PIX_FMT_SGBRG16},
+                                                    {"bayer_gbrg10p", V4L2_PIX_FMT_SGBRG10P},
+                                                    {"bayer_gbrg12p", V4L2_PIX_FMT_SGBRG12P},
+                                                    {"gray10", V4L2_PIX_FMT_Y10},
+                                                    {"gray12", V4L2_PIX_FMT_Y12},
+                                                    {"gray14", V4L2_PIX_FMT_Y14},
+                                                    {"gray16", V4L2_PIX_FMT_Y16},
+                                                    {"gray16be", V4L2_PIX_FMT_Y16_BE},
+                                                    {"gray10p", V4L2_PIX_FMT_Y10P},
+                                                    {"depth16", V4L2_PIX_FMT_Z16},
+                                                    {"nv24", V4L2_PIX_FMT_NV24},
+                                                    {"nv42", V4L2_PIX_FMT_NV42},
+                                                    {"nv61", V4L2_PIX_FMT_NV61},
+                                                    {"rgba", V4L2_PIX_FMT_RGBA32},
+                                                    {"bgra", V4L2_PIX_FMT_ABGR32},
+                                                    {"rgbx", V4L2_PIX_FMT_RGBX32},
+                                                    {"bgrx", V4L2_PIX_FMT_XBGR32},
+                                                    {"rgb565", V4L2_PIX_FMT_RGB565}};
+  std::map<std::string, uint32_t> table;
+  for (const FormatInfo& info : kFormats) table[info.name] = info.fourcc;
+  for (const auto& [name, code] : codes) EXPECT_EQ(table.at(name), code) << name;
+}
+#endif
+
+TEST(FormatTable, SwappingRedAndBlueTwiceChangesNothing) {
+  for (const FormatInfo& info : kFormats)
+    EXPECT_EQ(with_red_and_blue_swapped(with_red_and_blue_swapped(info.format)), info.format) << info.name;
+  EXPECT_EQ(with_red_and_blue_swapped(PixelFormat::kBayerGrbg12p), PixelFormat::kBayerGbrg12p);
+  EXPECT_EQ(with_red_and_blue_swapped(PixelFormat::kBayerRggb10), PixelFormat::kBayerBggr10);
 }
 
 TEST(Pulse, CountsOnlyTheTimeInWhichTheProcessRan) {

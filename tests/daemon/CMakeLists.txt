@@ -15,10 +15,11 @@ framecast_test(capture_test LABEL unit LIBRARIES fc_fake_video
                SOURCES capture/control_test.cpp capture/discovery_test.cpp capture/input_test.cpp
                        capture/mode_test.cpp capture/quirks_test.cpp capture/recovery_test.cpp capture/tegra_test.cpp
                        capture/timing_test.cpp capture/way_chooser_test.cpp control/group_test.cpp
-                       control/worker_test.cpp frame/pool_test.cpp prepare/decoders_test.cpp prepare/preparer_test.cpp)
+                       control/worker_test.cpp frame/pool_test.cpp prepare/decoders_test.cpp prepare/preparer_test.cpp
+                       tune/sensor_test.cpp)
 framecast_test(health_test LABEL unit LIBRARIES fc_fake_video
                SOURCES camera/fleet_test.cpp capture/mapped_file_test.cpp health/picture_check_test.cpp
-                       service/watchdog_test.cpp)
+                       service/watchdog_test.cpp tune/exposure_loop_test.cpp tune/tuner_test.cpp)
 framecast_test(budget_test LABEL unit LIBRARIES fc_jetson_model fc_test_clips SOURCES memory/budget_test.cpp)
 framecast_test(doctor_test LABEL unit LIBRARIES fc_doctor fc_test_rig
                SOURCES doctor/access_test.cpp doctor/jetson_test.cpp doctor/report_test.cpp)
@@ -31,7 +32,8 @@ endif()
 framecast_test(jetson_model_test LABEL jetson-model LIBRARIES fc_fake_video fc_jetson_model fc_test_clips
                SOURCES camera/capture_trial_test.cpp camera/lane_test.cpp camera/placement_test.cpp
                        camera/turns_test.cpp control/admissions_test.cpp
-                       convert/band_pool_test.cpp gpu/failures_test.cpp gpu/model_test.cpp gpu/sharing_test.cpp
+                       convert/band_pool_test.cpp convert/develop_test.cpp
+                       gpu/failures_test.cpp gpu/model_test.cpp gpu/sharing_test.cpp
                        gpu/traffic_test.cpp memory/plans_test.cpp output/outputs_test.cpp)
 framecast_test(doctor_model_test LABEL jetson-model LIBRARIES fc_doctor fc_fake_video fc_jetson_model
                SOURCES doctor/cameras_test.cpp doctor/model_test.cpp)

@@ -16,6 +16,7 @@ import pytest
 
 from support.machine import BUILD, PATIENCE, ROOT, need, wait_for
 from support.pictures import BARS, distance, noise, save_clip, to_rgba
+from support.programs import FRAMECAST
 
 PLUGIN = BUILD / "lib/libgstframecast.so"
 CAMERA = "cameras: {front: {pattern: bars, size: 320x180, fps: 100, matrix: bt709}}"
@@ -346,3 +347,34 @@ def test_the_rtp_example(machine, start_daemon, ffmpeg):
         " ! filesink location=sent.h264",
     )
     assert decoded_bars(machine, ffmpeg, "sent.h264") >= 15
+
+
+@pytest.mark.parametrize(
+    ("camera", "properties", "caps", "keys"),
+    [
+        ("depth16", "", "video/x-raw,format=GRAY16_LE", "--format gray16"),
+        (
+            "gray12",
+            "window=0,2000 colormap=inferno",
+            "video/x-raw,format=RGB",
+            "--format rgb --window 0,2000 --colormap inferno",
+        ),
+        (
+            "uyvy",
+            "chroma=linear filter=nearest",
+            "video/x-raw,format=I420,width=40,height=20",
+            "--format i420 --chroma linear --filter nearest --size 40x20",
+        ),
+        ("bayer_grbg8", "", "video/x-bayer,format=grbg", "--format raw"),
+        ("bayer_rggb10", "", "video/x-raw,format=NV12", "--format nv12"),
+        ("rgb565", "format=raw", "video/x-raw,format=RGB16", "--format raw"),
+        ("nv24", "format=raw", "video/x-raw,format=NV24", "--format raw"),
+    ],
+)
+def test_sensor_data_and_its_keys_reach_a_pipeline(machine, start_daemon, camera, properties, caps, keys):
+    pixel_bytes = {"bayer_grbg8": 1, "nv24": 3}.get(camera, 2)
+    (machine.folder / "clip").write_bytes(np.random.default_rng(1).bytes(64 * 32 * pixel_bytes))
+    start_daemon(f"cameras: {{cam: {{file: clip, format: {camera}, size: 64x32}}}}")
+    launch(machine, f"framecastsrc stream=cam num-buffers=1 {properties} ! {caps} ! filesink location=theirs")
+    machine.run(FRAMECAST, "record", "cam", "-n", "1", "-o", "ours", *keys.split())
+    assert (machine.folder / "theirs").read_bytes() == (machine.folder / "ours").read_bytes()

@@ -408,3 +408,27 @@ def test_the_guides_programs_run(machine, daemon):
     assert len(programs) >= 4
     for program in programs:
         assert machine.run(sys.executable, "-c", program, env=ENV).stdout
+
+
+@pytest.mark.parametrize(
+    ("camera", "format", "shape", "dtype", "bits"),
+    [
+        ("gray10", "gray16", (12, 16), "uint16", 10),
+        ("depth16", "raw", (12, 16), "uint16", 16),
+        ("gray16be", "raw", (12, 16, 2), "uint8", 16),
+        ("bayer_rggb12", "raw", (12, 16), "uint16", 12),
+        ("bayer_rggb10p", "raw", (12, 20), "uint8", 10),
+        ("bayer_rggb10", "i420", (18, 16), "uint8", 8),
+        ("bayer_rggb10", "bgr_planar_f16", (3, 12, 16), "float16", 16),
+        ("bgrx", "raw", (12, 16, 4), "uint8", 8),
+        ("rgb565", "raw", (12, 16, 2), "uint8", 0),
+        ("nv24", "raw", (36, 16), "uint8", 8),
+    ],
+)
+def test_arrays_of_sensor_data_and_rarer_formats(start_daemon, camera, format, shape, dtype, bits):
+    start_daemon(f"cameras: {{cam: {{pattern: bars, size: 16x12, format: {camera}}}}}")
+    with framecast.Subscriber("cam", format=format) as subscriber:
+        frame = subscriber.next(PATIENCE)
+    assert (frame.array.shape, frame.array.dtype, frame.sample_bits) == (shape, dtype, bits)
+    if format == "gray16":
+        assert np.from_dlpack(frame)[6, 0] == 1023

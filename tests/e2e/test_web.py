@@ -7,6 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, suppress
 from signal import SIGCONT, SIGINT, SIGSTOP
 
+import cv2
+import numpy as np
 import pytest
 
 from support.machine import need, wait_for
@@ -152,6 +154,21 @@ def test_previews_have_the_shape_of_the_picture(machine, start_daemon, web):
         """)
     sizes = [jpeg_size(web.picture(camera)) for camera in ("wide", "tall", "small")]
     assert sizes == [(640, 360), (270, 360), (160, 120)]
+
+
+def test_previews_of_deep_cameras_span_their_scene(machine, start_daemon, web):
+    np.tile(np.arange(8000, 8064, dtype="<u2"), 48).tofile(machine.folder / "ramp")
+    daemon = start_daemon("""
+        cameras:
+          heat: {file: ramp, format: gray16, size: 64x48}
+          depth: {file: ramp, format: depth16, size: 64x48}
+        """)
+    pictures = {}
+    for name in ("heat", "depth"):
+        daemon.wait_state(name)
+        pictures[name] = cv2.imdecode(np.frombuffer(web.picture(name), "u1"), cv2.IMREAD_COLOR)
+    assert np.ptp(pictures["heat"]) > 240 and np.ptp(pictures["heat"], axis=2).max() < 5
+    assert np.ptp(pictures["depth"], axis=2).max() > 150
 
 
 def test_a_missing_preview_says_why(machine, start_daemon, web):

@@ -33,6 +33,10 @@ constexpr Parser kParsers[] = {
       return within(crop.x, 0, kMaxSide) && within(crop.y, 0, kMaxSide) && within(crop.width, 1, kMaxSide) &&
              within(crop.height, 1, kMaxSide);
     },
+    [](std::string_view text) {
+      const Window window = config::parse_window(text);
+      return window.low >= 0 && window.low < window.high && window.high <= UINT16_MAX;
+    },
     [](std::string_view text) { return config::parse_std(text)[2] != 0; },
     [](std::string_view text) { return config::parse_bytes(text) > 0; },
     [](std::string_view text) {

@@ -26,11 +26,12 @@ std::array<Pixel, 2> convert_pair(const BackEnd& back_end, std::array<uint8_t, 4
 // sums.
 double tolerance(const Recipe& recipe, PixelFormat format, int c, double value, bool scaled) {
   const double arithmetic = scaled ? 0.1 : 0.001;
+  if (format == PixelFormat::kGray16) return scaled ? 0.75 : 0;
   if (info_of(format).model != ColourModel::kFloatRgb) {
-    // nv12's chroma is rounded twice.
-    return (format == PixelFormat::kNv12 && c > 0 ? 1 : 0.5) + arithmetic;
+    // Subsampled chroma is rounded twice.
+    return (info_of(format).chroma_shift_x != 0 && c > 0 ? 1 : 0.5) + arithmetic;
   }
-  const double half_step = format == PixelFormat::kRgbPlanarF16 ? std::abs(value) / 2048 : 0;
+  const double half_step = info_of(format).sample == kFloat16 ? std::abs(value) / 2048 : 0;
   return arithmetic / 255 / std::abs(recipe.std[c]) + half_step;
 }
 
@@ -57,7 +58,9 @@ std::string describe_job(const Canvas& input, const Recipe& recipe, const Geomet
                              << to_string(output.size()) << " " << name_of(output.format()) << " "
                              << rect(geometry.target) << ", mirror " << mirror_x << " " << mirror_y
                              << ", transpose " << transpose << ", deinterlace "
-                             << static_cast<int>(recipe.deinterlace) << ", field " << recipe.shown)
+                             << static_cast<int>(recipe.deinterlace) << ", field " << recipe.shown
+                             << ", filter " << static_cast<int>(recipe.filter) << ", chroma "
+                             << static_cast<int>(recipe.chroma) << ", swap " << recipe.swaps_red_blue)
       .GetString();
 }
 
@@ -78,6 +81,10 @@ Job make_job(const ConstImage& input, const Recipe& recipe, const uint8_t* previ
   std::copy_n(recipe.pad.begin(), 3, job.pad);
   std::copy_n(recipe.mean.begin(), 3, job.mean);
   std::copy_n(recipe.std.begin(), 3, job.std);
+  job.filter = recipe.filter;
+  job.chroma = recipe.chroma;
+  job.tone = recipe.tone;
+  job.swaps_red_blue = recipe.swaps_red_blue;
   return job;
 }
 
@@ -88,20 +95,21 @@ void convert_on_cpu(cpu::Isa isa, const Canvas& input, const Recipe& recipe, Can
                isa);
 }
 
-std::vector<PixelFormat> input_formats() {
+std::vector<PixelFormat> formats_where(bool (*test)(PixelFormat)) {
   std::vector<PixelFormat> formats;
   for (const FormatInfo& info : kFormats) {
-    if (info.input && info.model != ColourModel::kCompressed) formats.push_back(info.format);
+    if (test(info.format)) formats.push_back(info.format);
   }
   return formats;
 }
 
+std::vector<PixelFormat> input_formats() {
+  return formats_where(
+      [](PixelFormat f) { return info_of(f).input && info_of(f).sample == kUint8 && !is_bayer(f); });
+}
+
 std::vector<PixelFormat> output_formats() {
-  std::vector<PixelFormat> formats;
-  for (const FormatInfo& info : kFormats) {
-    if (info.output) formats.push_back(info.format);
-  }
-  return formats;
+  return formats_where([](PixelFormat f) { return info_of(f).output && !is_deep(f); });
 }
 
 double check_conversion(const BackEnd& back_end, const Canvas& input, const Recipe& recipe,
@@ -118,14 +126,17 @@ double check_conversion(const BackEnd& back_end, const Canvas& input, const Reci
 
   const auto& [source, orientation, target] = geometry;
   const bool scaled =
+      recipe.filter != Filter::kNearest &&
       Size{target.width, target.height} !=
-      (orientation.transpose ? Size{source.height, source.width} : Size{source.width, source.height});
+          (orientation.transpose ? Size{source.height, source.width} : Size{source.width, source.height});
   const bool floats = info_of(format).model == ColourModel::kFloatRgb;
-  if (!scaled && !floats) {
+  const bool rounds_floats =
+      scaled || recipe.chroma != ChromaSiting::kReplicated || info_of(input.format()).sample.bits != 8;
+  if (!rounds_floats && !floats) {
     EXPECT_TRUE(got.same_pixels_as(scalar));
   }
   const Picture values = read_picture(got);
-  const Picture peer = scaled && !floats ? read_picture(scalar) : values;
+  const Picture peer = rounds_floats && !floats ? read_picture(scalar) : values;
   const Picture want = reference_output(input, recipe, format, size);
   double squares = 0;
   for (size_t i = 0; i < want.pixels.size(); ++i) {

@@ -18,6 +18,7 @@ struct BackEnd {
   std::string need;  // its word in FRAMECAST_REQUIRE
   std::function<bool()> present;
   std::function<void(const Canvas& input, const Recipe& recipe, Canvas& output)> convert;
+  std::function<void(const Canvas& input, int sample_shift, const Development& how, Canvas& output)> develop;
 };
 
 inline std::ostream& operator<<(std::ostream& out, const BackEnd& back_end) { return out << back_end.name; }
@@ -31,8 +32,9 @@ Job make_job(const ConstImage& input, const Recipe& recipe, const uint8_t* previ
 
 void convert_on_cpu(cpu::Isa isa, const Canvas& input, const Recipe& recipe, Canvas& output);
 
-std::vector<PixelFormat> input_formats();  // those that kernels read
-std::vector<PixelFormat> output_formats();
+std::vector<PixelFormat> formats_where(bool (*test)(PixelFormat));
+std::vector<PixelFormat> input_formats();   // those whose samples are bytes of colour or gray
+std::vector<PixelFormat> output_formats();  // those that any input can become
 
 // Converts, and checks every byte of the output's memory against the scalar back end and the reference.
 // Returns the PSNR from the reference, in dB.

@@ -11,10 +11,14 @@ namespace {
 constexpr cpu::Isa kIsas[] = {cpu::Isa::kScalar, cpu::Isa::kAvx2, cpu::Isa::kNeon};
 
 BackEnd cpu_back_end(cpu::Isa isa) {
-  return {cpu::name_of(isa), cpu::name_of(isa), [isa] { return cpu::available(isa); },
-          [isa](const Canvas& input, const Recipe& recipe, Canvas& output) {
-            convert_on_cpu(isa, input, recipe, output);
-          }};
+  return {
+      cpu::name_of(isa), cpu::name_of(isa), [isa] { return cpu::available(isa); },
+      [isa](const Canvas& input, const Recipe& recipe, Canvas& output) {
+        convert_on_cpu(isa, input, recipe, output);
+      },
+      [isa](const Canvas& input, int shift, const Development& how, Canvas& output) {
+        cpu::develop({input.view(input.bytes().data()), output.view(output.bytes().data()), shift, how}, isa);
+      }};
 }
 
 INSTANTIATE_TEST_SUITE_P(Cpu, Conversion,
@@ -92,6 +96,18 @@ TEST_P(CpuIsa, RefusesFormatsThatItCannotConvert) {
   const Canvas input(PixelFormat::kRgba, {32, 1});
   Canvas output(PixelFormat::kUyvy, {32, 1});
   EXPECT_THROW(convert_on_cpu(GetParam(), input, {}, output), std::invalid_argument);
+}
+
+TEST_P(CpuIsa, RefusesBayerThatItCannotDevelop) {
+  const auto develop = [&](PixelFormat from, Size size, int shift, const Development& how) {
+    Canvas output(PixelFormat::kRgba, size);
+    cpu_back_end(GetParam()).develop(Canvas(from, size), shift, how, output);
+  };
+  EXPECT_NO_THROW(develop(PixelFormat::kBayerRggb10, {4, 4}, 6, {}));
+  EXPECT_THROW(develop(PixelFormat::kBayerRggb10, {4, 3}, 0, {}), std::invalid_argument);
+  EXPECT_THROW(develop(PixelFormat::kBayerRggb12, {4, 4}, 6, {}), std::invalid_argument);
+  EXPECT_THROW(develop(PixelFormat::kBayerRggb10, {4, 4}, 0, {64, 64}), std::invalid_argument);
+  EXPECT_THROW(develop(PixelFormat::kGray10, {4, 4}, 0, {}), std::invalid_argument);
 }
 
 TEST_P(CpuIsa, RefusesGeometryThatDoesNotFit) {

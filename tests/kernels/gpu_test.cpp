@@ -52,7 +52,8 @@ auto make_stream() {
 }
 
 BackEnd gpu_back_end(const char* name, Memory memory) {
-  return {name, "gpu", gpu_present, [memory](const Canvas& input, const Recipe& recipe, Canvas& output) {
+  return {name, "gpu", gpu_present,
+          [memory](const Canvas& input, const Recipe& recipe, Canvas& output) {
             const GpuCopy from(input, memory);
             const GpuCopy to(output, memory);
             const auto stream = make_stream();
@@ -61,6 +62,15 @@ BackEnd gpu_back_end(const char* name, Memory memory) {
             const Job job = make_job(input.view<const uint8_t>(from.data()), recipe,
                                      previous ? previous->data() : nullptr, output.view(to.data()));
             check_cuda(cuda::convert(job, stream.get()));
+            check_cuda(cudaStreamSynchronize(stream.get()));
+            to.copy_to(output);
+          },
+          [memory](const Canvas& input, int shift, const Development& how, Canvas& output) {
+            const GpuCopy from(input, memory);
+            const GpuCopy to(output, memory);
+            const auto stream = make_stream();
+            check_cuda(cuda::develop(
+                {input.view<const uint8_t>(from.data()), output.view(to.data()), shift, how}, stream.get()));
             check_cuda(cudaStreamSynchronize(stream.get()));
             to.copy_to(output);
           }};

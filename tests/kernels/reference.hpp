@@ -69,9 +69,14 @@ struct Recipe {
   const Canvas* previous = nullptr;
   std::array<uint8_t, 3> pad{};
   std::array<float, 3> mean{}, std{1, 1, 1};
+  Filter filter = Filter::kArea;
+  ChromaSiting chroma = ChromaSiting::kReplicated;
+  Tone tone;  // its colormap is gray
+  bool swaps_red_blue = false;
 };
 
-// Three components for every pixel. Chroma is replicated, and gray has 128 for it.
+// Three components for every pixel. Chroma is replicated, and gray has 128 for it. A sensor's samples come
+// with all their stored bits.
 struct Picture {
   explicit Picture(Size picture_size) : size(picture_size), pixels(size_t{1} * size.width * size.height) {}
   Triple& at(int x, int y) { return pixels[y * size.width + x]; }
@@ -80,6 +85,11 @@ struct Picture {
   Size size;
   std::vector<Triple> pixels;
 };
+
+// Of Bayer, deep gray or depth.
+int sensor_bits_at(const Canvas& canvas, int x, int y);
+// It goes by the name.
+int depth_of(PixelFormat format);
 
 Picture read_picture(const Canvas& canvas, bool interlaced = false);
 

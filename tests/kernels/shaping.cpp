@@ -2,102 +2,12 @@
 #include <cmath>
 
 #include "core/limits.hpp"
-#include "core/output_spec.hpp"
-#include "tests/kernels/back_end.hpp"
+#include "tests/kernels/dice.hpp"
 
 namespace fc::test {
 namespace {
 
 constexpr Colour kFullRange{Matrix::kBt709, Range::kFull};
-
-// Draws cases. Half of them are aligned, or the vector paths would hardly ever be taken.
-class Dice {
- public:
-  explicit Dice(unsigned seed) : random_(seed) {}
-
-  int below(int limit) { return static_cast<int>(random_() % limit); }
-  bool coin() { return below(2) == 0; }
-  PixelFormat one_of(const std::vector<PixelFormat>& formats) { return formats[random_() % formats.size()]; }
-
-  Margins margins(PixelFormat format, bool aligned, size_t after) {
-    const FormatInfo& info = info_of(format);
-    const size_t unit = aligned ? 16 : info.model == ColourModel::kFloatRgb ? info.components[0].step : 1;
-    return {unit * below(4), unit * below(4), after};
-  }
-
-  Canvas noise(PixelFormat format, Size size, bool aligned = true) {
-    Canvas canvas(format, size, margins(format, aligned, 0), 0xff);
-    canvas.randomise(random_);
-    return canvas;
-  }
-
-  // Differences on both sides of what counts as motion, in memory of another stride.
-  Canvas disturbed(const Canvas& canvas, bool aligned, int most) {
-    Canvas other(canvas.format(), canvas.size(), margins(canvas.format(), aligned, 0), 0xff);
-    other.paint([&](int plane, int y, int i) {
-      return std::clamp(canvas.row(y, plane)[i] + below(2 * most + 1) - most, 0, 255);
-    });
-    return other;
-  }
-
-  Recipe recipe() {
-    Recipe drawn{{kMatrices[below(3)], kRanges[below(2)]}};
-    for (int c = 0; c < 3; ++c) {
-      drawn.pad[c] = static_cast<uint8_t>(below(256));
-      drawn.mean[c] = static_cast<float>(below(100)) / 100;
-      drawn.std[c] = static_cast<float>(10 + below(100)) / 100;
-    }
-    return drawn;
-  }
-
-  OutputSpec spec(Size input, bool aligned, bool scaled) {
-    OutputSpec drawn{one_of(output_formats())};
-    Rect crop = whole_picture(input).source;
-    if (coin()) {
-      crop.x = below(input.width) & (aligned ? ~15 : ~0);
-      crop.y = below(input.height);
-      crop.width = (below(input.width - crop.x) | (aligned ? 15 : 0)) + 1;
-      crop.height = below(input.height - crop.y) + 1;
-    }
-    if (coin()) {
-      drawn.flip = static_cast<Flip>(below(3));
-      drawn.rotate = 90 * below(4);
-    }
-    if (scaled) {
-      const int step = drawn.format == PixelFormat::kNv12 ? 2 : 1;
-      drawn.size = Size{aligned ? 16 * (1 + below(6)) : step * (1 + below(50)), step * (1 + below(20))};
-      drawn.fit = static_cast<Fit>(below(3));
-    } else if (drawn.format == PixelFormat::kNv12) {
-      if (crop.width == 1 || crop.height == 1) return spec(input, aligned, scaled);
-      crop.width &= ~1;
-      crop.height &= ~1;
-    }
-    drawn.crop = crop;
-    return drawn;
-  }
-
- private:
-  std::mt19937 random_;
-};
-
-OutputShape shape_for(const OutputSpec& spec, const Canvas& input) {
-  return shape_output(spec, {make_layout(input.format(), input.size())});
-}
-
-double check_spec_on(const BackEnd& back_end, const Canvas& input, Recipe recipe, const OutputSpec& spec,
-                     Margins margins = {0, 0, 64}) {
-  const OutputShape shape = shape_for(spec, input);
-  recipe.geometry = shape.geometry;
-  return check_conversion(back_end, input, recipe, shape.layout.format, shape.layout.size, margins);
-}
-
-Canvas convert_to_spec(const BackEnd& back_end, const Canvas& input, Recipe recipe, const OutputSpec& spec) {
-  const OutputShape shape = shape_for(spec, input);
-  recipe.geometry = shape.geometry;
-  Canvas output(shape.layout.format, shape.layout.size, {}, 0xee);
-  back_end.convert(input, recipe, output);
-  return output;
-}
 
 void check_random_jobs(const BackEnd& back_end, unsigned seed, bool scaled) {
   Dice dice(seed);
@@ -166,7 +76,7 @@ TEST_P(Conversion, EveryPairOfFormats) {
     for (const PixelFormat to : output_formats()) {
       // Whole vector blocks; blocks and a remainder; the smallest.
       for (const Size size :
-           {Size{128, 4}, Size{70, 6}, to == PixelFormat::kNv12 ? Size{2, 2} : Size{1, 1}}) {
+           {Size{128, 4}, Size{70, 6}, info_of(to).chroma_shift_x != 0 ? Size{2, 2} : Size{1, 1}}) {
         const Canvas input = dice.noise(from, size);
         Recipe recipe = dice.recipe();
         for (const Range range : kRanges) {
@@ -197,10 +107,11 @@ TEST_P(Conversion, GeometryOfCropsThatStartInsideAPair) {
 // Longer than the pieces that a back end works in, and the greatest ratios.
 TEST_P(Conversion, GeometryOfLongRowsAndColumns) {
   Dice dice(9);
-  for (const PixelFormat from : {PixelFormat::kUyvy, PixelFormat::kI420, PixelFormat::kBgr}) {
+  for (const PixelFormat from : {PixelFormat::kUyvy, PixelFormat::kI420, PixelFormat::kBgrx}) {
     const Canvas wide = dice.noise(from, {2200, 4});
     for (int rotate = 0; rotate < 360; rotate += 90) {
-      for (const PixelFormat to : {PixelFormat::kRgb, PixelFormat::kNv12}) {
+      for (const PixelFormat to :
+           {PixelFormat::kRgb, rotate < 180 ? PixelFormat::kNv12 : PixelFormat::kI420}) {
         OutputSpec spec{to, Rect{dice.below(2), 0, 2198, 4}, Flip::kNone, rotate};
         check_spec_on(GetParam(), wide, dice.recipe(), spec);
         spec.size = rotate % 180 == 0 ? Size{1300, 2} : Size{2, 2500};
@@ -239,6 +150,7 @@ TEST_P(Conversion, GeometryOfEachClassOfRatio) {
                               {768, 6}}) {
       for (int turn = 0; turn < 3; ++turn) {
         Recipe recipe = dice.recipe();
+        if (turn == 1) recipe.filter = Filter::kBilinear;
         const int left = turn * dice.below(4);
         recipe.geometry = {{left, 0, 780 - left, 60},
                            {dice.coin(), dice.coin(), false},

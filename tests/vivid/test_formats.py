@@ -2,8 +2,10 @@
 
 import pytest
 
+from support.machine import wait_for
 from support.pictures import VIVID_ERROR, bar_error
 from support.programs import Probe
+from support.sensors import ORDERS
 
 FORMATS = [
     "uyvy",
@@ -62,6 +64,37 @@ def test_every_format_gives_the_right_bars(machine, start_daemon, plug_many):
         else:
             assert bar_error(frame) <= VIVID_ERROR, (name, frame.bars)
     assert {camera["stride"] for camera in daemon.status()["cameras"].values()} == {768, 1152}
+
+
+def test_sensor_data_and_the_rarer_formats_give_the_right_bars(machine, start_daemon, plug_many):
+    bayer = [f"bayer_{order}{bits}" for order in ORDERS for bits in (8, 10, 12)] + ["bayer_grbg16"]
+    deep = ["gray10", "gray12", "gray16", "gray16be"]
+    names = [*bayer, *deep, "nv24", "nv42", "nv61", "rgba", "bgra", "rgbx", "bgrx", "rgb565"]
+    plug_many((len(names) + 1) // 2)
+    yaml = "cameras:\n"
+    for device, name in enumerate(names):
+        yaml += f"  {name}: {{device: /dev/video{device}, format: {name}, size: 320x180, fps: 2,"
+        yaml += " stall_timeout: never}\n"
+    daemon = start_daemon(yaml)
+    probe = Probe(machine)
+    for name in names:
+        frame = probe.subscribe(name).glance()
+        if name in deep:
+            assert [bar[0] for bar in frame.bars[0]] == pytest.approx(GRAY_BARS, abs=VIVID_ERROR), name
+        else:
+            assert bar_error(frame) <= VIVID_ERROR, (name, frame.bars)
+    cameras = daemon.status()["cameras"]
+    assert [camera["warnings"] for camera in cameras.values()] == len(names) * [[]]
+    assert cameras["bayer_rggb10"]["isp"]["auto_exposure"] is False, "vivid has a mode of its own"
+
+
+def test_automatic_exposure_takes_a_real_drivers_gain_over(machine, start_daemon):
+    machine.run("v4l2-ctl", "-d", "/dev/video0", "-c", "osd_text_mode=2,test_pattern=4")  # all black
+    keys = "device: /dev/video0, format: bayer_rggb10, size: 320x180, fps: 30, isp: {auto_exposure: true}"
+    daemon = start_daemon(f"cameras: {{cam: {{{keys}}}}}")
+    wait_for(lambda: (daemon.camera("cam")["isp"] or {}).get("gain") == 255, "the most gain")
+    printed = machine.run("v4l2-ctl", "-d", "/dev/video0", "-C", "gain_automatic,gain").stdout
+    assert printed.split() == ["gain_automatic:", "0", "gain:", "255"]
 
 
 def test_pal_in_each_field_layout(machine, start_daemon, plug_many):

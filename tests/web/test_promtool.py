@@ -27,4 +27,5 @@ def test_promtool_accepts_every_metric_and_the_guide_lists_it(machine):
     assert check(text.replace(b"_total", b""))[0] != 0
 
     listed = re.findall(r"^\| `(framecast_\w+)` \| (\w+)", (ROOT / "docs/reference/web.md").read_text(), re.M)
+    listed = [(name, kind) for name, kind in listed if "_gpu_" not in name]  # this daemon has no GPU
     assert sorted(listed) == sorted(re.findall(r"^# TYPE (\w+) (\w+)", text.decode(), re.M))

@@ -71,10 +71,11 @@ class Frame:
             _layout.Plane(p.offset, p.stride, p.row_bytes, p.rows) for p in info.planes[: info.plane_count]
         )
         self.stride: int = self.planes[0].stride
-        self._sample = _sample_of(info)
-        self.sample_type: str = self._sample.type
-        self.sample_bits: int = self._sample.bits
-        self.sample_storage_bits: int = self._sample.storage_bits
+        sample = _sample_of(info)
+        self.sample_type: str = sample.type
+        self.sample_bits: int = sample.bits
+        self.sample_storage_bits: int = sample.storage_bits
+        self._sample = _layout.as_addressed(self.format, sample)
         self.matrix: str = _MATRICES.get(info.matrix, "unknown")
         self.range: str = _RANGES.get(info.range, "unknown")
         self.matrix_origin: str = _ORIGINS.get(info.matrix_origin, "unknown")

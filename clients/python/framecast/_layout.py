@@ -32,7 +32,11 @@ class Layout(NamedTuple):
 
 
 _BYTE = Sample("uint", 8, 8)
-_CHANNELS = {"rgba": 4, "bgra": 4, "rgb": 3, "bgr": 3, "uyvy": 2, "yuyv": 2, "yvyu": 2, "vyuy": 2}
+_CHANNELS = {
+    **dict.fromkeys(["rgba", "bgra", "rgbx", "bgrx"], 4),
+    **dict.fromkeys(["rgb", "bgr"], 3),
+    **dict.fromkeys(["uyvy", "yuyv", "yvyu", "vyuy", "rgb565", "gray16be"], 2),
+}
 
 # Only a daemon of the first release leaves samples undescribed, so no later format belongs here.
 _SAMPLES_BY_NAME = {
@@ -44,6 +48,11 @@ _SAMPLES_BY_NAME = {
 
 def sample_by_name(format: str) -> Sample:
     return _SAMPLES_BY_NAME.get(format, _BYTE)
+
+
+def as_addressed(format: str, sample: Sample) -> Sample:
+    """DLPack has no big-endian numbers, so such samples show as pairs of bytes."""
+    return _BYTE if format == "gray16be" else sample
 
 
 def _item_for(sample: Sample) -> Sample:

@@ -12,7 +12,8 @@ namespace {
 constexpr std::pair<std::string_view, PixelFormat> kY4mFormats[] = {
     {"420jpeg", PixelFormat::kI420}, {"420mpeg2", PixelFormat::kI420}, {"420paldv", PixelFormat::kI420},
     {"420", PixelFormat::kI420},     {"422", PixelFormat::kI422},      {"444", PixelFormat::kI444},
-    {"mono", PixelFormat::kGray}};
+    {"mono", PixelFormat::kGray},    {"mono10", PixelFormat::kGray10}, {"mono12", PixelFormat::kGray12},
+    {"mono16", PixelFormat::kGray16}};
 
 std::optional<uint32_t> y4m_number(std::string_view text) {
   uint32_t value = 0;
@@ -76,7 +77,8 @@ const char* read_y4m_tag(std::string_view tag, Y4mHeader& header) {
         header.format = format;
         return nullptr;
       }
-      return "framecast reads 8-bit 420, 422, 444 and mono; convert it with ffmpeg -pix_fmt yuv420p";
+      return "framecast reads 8-bit 420, 422, 444 and mono, and mono10, mono12 and mono16; convert it with "
+             "ffmpeg -pix_fmt yuv420p";
     default:
       return read_y4m_extension(tag, header.colour);
   }

@@ -202,6 +202,11 @@ std::vector<Control> ControlKeeper::set(const Device& device, const TextOptions&
   return result;
 }
 
+int ControlKeeper::write_unless_kept(const Device& device, const Control& control, int64_t value) {
+  const std::lock_guard lock(writing_);
+  return keeps(control) ? 0 : write_control(device, control, value);
+}
+
 std::set<uint32_t> ControlKeeper::kept(const std::vector<Control>& controls) const {
   std::set<uint32_t> ids;
   for (const Entry& entry : entries()) {

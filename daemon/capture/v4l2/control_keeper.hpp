@@ -22,6 +22,8 @@ class ControlKeeper {
   void apply(const Device& device);
   // Sets all or none, and keeps them. Returns them as they are afterwards. Throws Refusal.
   std::vector<Control> set(const Device& device, const TextOptions& options);
+  // For automatic exposure, which must never undo what the user has just set. Returns 0 or the errno.
+  int write_unless_kept(const Device& device, const Control& control, int64_t value);
   // Touches no device, but waits for a write that is under way.
   void replace(const TextOptions& configured);
 

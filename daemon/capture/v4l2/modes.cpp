@@ -73,12 +73,10 @@ std::optional<Rate> choose_rate(const std::vector<Rate>& rates, std::optional<Ra
   return *best;
 }
 
-bool is_bayer(const OfferedFormat& offer) {
-  // By their characters, since older headers lack many: 8 to 16 bits, packed, companded, and Intel's.
+bool is_unreadable_bayer(const OfferedFormat& offer) {
+  // By their characters, since older headers lack many: 14 bits packed, companded, Intel's and the Pi 5's.
   constexpr std::string_view kCodes =
-      "BA81 GBRG GRBG RGGB BG10 GB10 BA10 RG10 BG12 GB12 BA12 RG12 BG14 GB14 GR14 RG14 BYR2 GB16 GR16 RG16 "
-      "pBAA pGAA pgAA pRAA pBCC pGCC pgCC pRCC pBEE pGEE pgEE pREE aBA8 aGA8 agA8 aRA8 bBA8 bGA8 BD10 bRA8 "
-      "ip3b ip3g ip3G ip3r";
+      "pBEE pGEE pgEE pREE aBA8 aGA8 agA8 aRA8 bBA8 bGA8 BD10 bRA8 ip3b ip3g ip3G ip3r PC1R PC1G PC1g PC1B";
   return kCodes.find(name_of_fourcc(offer.fourcc)) != std::string_view::npos;
 }
 
@@ -166,8 +164,8 @@ std::string describe_offers(const std::vector<OfferedFormat>& offers) {
   for (const OfferGroup& group : groups)
     parts.push_back(join(group.formats) + ": " + describe_sizes(group.sizes));
   if (!others.empty()) parts.push_back(join(others) + ", which framecast cannot read");
-  if (groups.empty() && std::any_of(offers.begin(), offers.end(), is_bayer)) {
-    parts.emplace_back("that is raw Bayer data, which needs an ISP such as libcamera or Argus");
+  if (groups.empty() && std::any_of(offers.begin(), offers.end(), is_unreadable_bayer)) {
+    parts.emplace_back("that is Bayer data in a coding which needs an ISP such as libcamera");
   }
   return parts.empty() ? "no formats" : join(parts, "; ");
 }
@@ -176,7 +174,7 @@ std::optional<ModeRequest> choose_mode(const CameraConfig& config, const std::ve
                                        std::optional<Size> signal) {
   const std::optional<Size> wanted_size = config.size ? config.size : signal;
   std::optional<ModeRequest> best;
-  std::tuple<bool, bool, bool, double, int64_t, int, bool> best_merit;
+  std::tuple<bool, bool, bool, bool, bool, double, int64_t, int, bool> best_merit;
   for (const OfferedFormat& offer : offers) {
     if (!offer.format || (config.format && offer.format != config.format)) continue;
     const auto consider = [&](const OfferedSize* size) {
@@ -196,9 +194,11 @@ std::optional<ModeRequest> choose_mode(const CameraConfig& config, const std::ve
                                 });
       const double smoothness = std::min(std::round(mode.fps.value_or(kSmoothRate).fps()), kSmoothRate.fps());
       const int64_t area = mode.size ? int64_t{mode.size->width} * mode.size->height : 0;
+      const bool is_preferred = is_preferred_input(*offer.format);
+      const bool will_do = has_size && reaches_rate;
       // The format table lists inputs best first. Split planes may each have the stride that suits them.
-      const std::tuple merit(has_size, has_rate, reaches_rate, smoothness, area,
-                             -static_cast<int>(*offer.format), is_split(offer.fourcc));
+      const std::tuple merit(is_preferred && will_do, has_size, has_rate, reaches_rate, is_preferred,
+                             smoothness, area, -static_cast<int>(*offer.format), is_split(offer.fourcc));
       if (best && merit <= best_merit) return;
       best = mode;
       best_merit = merit;

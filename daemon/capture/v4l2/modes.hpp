@@ -37,7 +37,7 @@ std::vector<OfferGroup> group_offers(const std::vector<OfferedFormat>& offers);
 // 640x360 at 30/60 fps, 1280x720 at 30 fps
 std::string describe_sizes(const std::vector<OfferedSize>& sizes);
 
-// uyvy: 640x360 at 30/60, 1280x720 at 30; also RG10, which framecast cannot read
+// uyvy: 640x360 at 30/60, 1280x720 at 30; also H264, which framecast cannot read
 std::string describe_offers(const std::vector<OfferedFormat>& offers);
 
 struct ModeRequest {

@@ -204,6 +204,7 @@ class Negotiation {
     mode.fps = fps_;
     mode.device = device_.path();
     mode.warnings = warnings_;
+    mode.sample_shift = config_.sample_shift.value_or(0);
     return {granted, mode, *buffer};
   }
 

@@ -7,6 +7,7 @@
 #include <sys/sysmacros.h>
 
 #include <algorithm>
+#include <charconv>
 #include <filesystem>
 #include <fstream>
 
@@ -117,6 +118,18 @@ class LinuxVideo final : public VideoSystem {
   std::optional<int64_t> tegra_clock_offset_ns() override {
     const auto stated = number_in<int64_t>("/sys/devices/system/clocksource/clocksource0/offset_ns");
     return stated ? stated : system_counter_offset_ns();  // JetPack 6 has no such file
+  }
+
+  std::optional<int> tegra_chip() override {
+    std::ifstream file("/proc/device-tree/compatible");
+    for (std::string name; std::getline(file, name, '\0');) {
+      constexpr std::string_view kPrefix = "nvidia,tegra";
+      int chip = 0;
+      if (name.rfind(kPrefix, 0) == 0)
+        std::from_chars(name.data() + kPrefix.size(), name.data() + name.size(), chip);
+      if (chip != 0) return chip;
+    }
+    return std::nullopt;
   }
 };
 

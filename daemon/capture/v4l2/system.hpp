@@ -39,6 +39,8 @@ class VideoSystem {
   virtual std::vector<std::string> links() { return {}; }
   // How far the clock of Tegra's stamps is ahead of CLOCK_MONOTONIC_RAW, where that can be told.
   virtual std::optional<int64_t> tegra_clock_offset_ns() { return std::nullopt; }
+  // The number of a Jetson's chip, such as 186 for a TX2's. Empty on another machine.
+  virtual std::optional<int> tegra_chip() { return std::nullopt; }
   // The least wait for a first frame. A webcam can take two seconds to wake, and reopening it would only
   // start that again.
   virtual int64_t start_patience_ns() { return 5 * kSecond; }

@@ -95,4 +95,16 @@ std::optional<Rate> set_tegra_rate(const Device& device, const ControlKeeper& co
   return wanted && same_rate(rate, *wanted) ? wanted : rate;
 }
 
+void guess_tegra_shift(std::optional<int> chip, SourceMode& mode) {
+  constexpr int kNano = 210, kTx2 = 186, kXavier = 194, kOrin = 234;
+  const PixelFormat format = mode.layout.format;
+  if (spare_bits(format) == 0) return;
+  int top_bit = 0;
+  if (chip == kTx2) top_bit = 13;
+  if (chip == kXavier) top_bit = 14;
+  if (chip == kOrin) top_bit = 15;
+  mode.sample_shift = std::max(top_bit + 1 - info_of(format).sample.bits, 0);
+  mode.shift_rule = chip == kNano || chip == kTx2 ? ShiftRule::kByHighBits : ShiftRule::kByAllBits;
+}
+
 }  // namespace fc

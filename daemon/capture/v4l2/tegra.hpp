@@ -8,6 +8,8 @@ namespace fc {
 
 constexpr uint32_t kTegraControlBase = V4L2_CTRL_CLASS_CAMERA | 0x2000;
 constexpr uint32_t kTegraSensorMode = kTegraControlBase + 8;
+constexpr uint32_t kTegraGain = kTegraControlBase + 9;
+constexpr uint32_t kTegraExposure = kTegraControlBase + 10;
 constexpr uint32_t kTegraFrameRate = kTegraControlBase + 11;
 constexpr uint32_t kTegraBypassMode = kTegraControlBase + 100;
 constexpr uint32_t kTegraOverrideEnable = kTegraControlBase + 101;
@@ -40,6 +42,10 @@ Size select_tegra_mode(const Device& device, const ControlKeeper& controls,
 // `listed` is the mode's own rate. Returns the rate to expect, or nothing if the sensor has no such control.
 std::optional<Rate> set_tegra_rate(const Device& device, const ControlKeeper& controls,
                                    std::optional<Rate> wanted, std::optional<Rate> listed);
+
+// Each chip puts samples of 10 to 14 bits at another place in their words. Sets the mode's shift to the least
+// that has been reported for `chip`, and its rule by how far the reports agree.
+void guess_tegra_shift(std::optional<int> chip, SourceMode& mode);
 
 // The driver grants any stride, but the hardware shears the picture unless it is a multiple of 64 bytes.
 constexpr size_t tegra_stride(size_t bytes) { return (bytes + 63) / 64 * 64; }

@@ -46,7 +46,10 @@ V4l2Source::V4l2Source(const CameraConfig& config, Device device, VideoSystem& s
       signal_(lock_signal(device_, config.standard.has_value())),
       negotiated_(negotiate(device_, config, signal_, controls)),
       clock_(negotiated_.mode.fps, is_tegra(device_) ? system.tegra_clock_offset_ns() : std::nullopt),
-      rate_meter_(negotiated_.mode.fps) {}
+      rate_meter_(negotiated_.mode.fps) {
+  if (is_tegra(device_) && !config.sample_shift) guess_tegra_shift(system.tegra_chip(), negotiated_.mode);
+  if (is_bayer(negotiated_.mode.layout.format)) sensor_.emplace(device_, controls);
+}
 
 std::optional<DriverTraits> V4l2Source::driver() const {
   const std::string name = device_.driver(), bus = text_of(device_.capability().bus_info);
@@ -62,14 +65,19 @@ bool V4l2Source::start(const BufferSupply& supply) {
   controls_.prepare(device_);  // again: setting the format resets some, and changes the range of others
   begin_run();
   queue_.emplace(device_, negotiated_, supply);
-  controls_.apply(device_);
+  apply_controls();
   return true;
 }
 
 void V4l2Source::restart() {
   begin_run();
   queue_->restart();
+  apply_controls();
+}
+
+void V4l2Source::apply_controls() {
   controls_.apply(device_);
+  if (sensor_) sensor_->count_start();
 }
 
 LossCounter::Evidence V4l2Source::loss_evidence() const {

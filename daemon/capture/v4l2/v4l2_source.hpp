@@ -6,6 +6,7 @@
 #include "daemon/capture/v4l2/loss_counter.hpp"
 #include "daemon/capture/v4l2/queue.hpp"
 #include "daemon/capture/v4l2/rate_meter.hpp"
+#include "daemon/capture/v4l2/v4l2_sensor.hpp"
 
 namespace fc {
 
@@ -19,6 +20,7 @@ class V4l2Source final : public Source {
   bool start(const BufferSupply& supply) override;
   std::optional<Captured> next(const Event& stop) override;
   void restart() override;
+  Sensor* sensor() override { return sensor_ ? &*sensor_ : nullptr; }
 
  private:
   // A frame in the driver's buffers. With alternate fields it has two, and `first` holds the earlier.
@@ -28,6 +30,7 @@ class V4l2Source final : public Source {
   };
 
   void begin_run();
+  void apply_controls();
   LossCounter::Evidence loss_evidence() const;
   std::optional<Held> take_newest();
   std::optional<Held> complete_frame(BufferQueue::Filled filled);
@@ -47,6 +50,7 @@ class V4l2Source final : public Source {
   Negotiated negotiated_;
   FrameClock clock_;
   RateMeter rate_meter_;
+  std::optional<V4l2Sensor> sensor_;
   std::optional<BufferQueue> queue_;
 
   // Since streaming last started.

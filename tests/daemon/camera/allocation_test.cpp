@@ -149,6 +149,13 @@ TEST(Allocation, NoneForFieldsOrOnALane) {
   EXPECT_EQ(allocations_while_streaming(rig, {{}, {{"rotate", "90"}}}), 0);
 }
 
+TEST(Allocation, NoneForBayerOrDepth) {
+  const std::string camera = "cameras: {cam: {pattern: bars, size: 64x48, format: ";
+  EXPECT_EQ(allocations_while_streaming(Rig(camera + "bayer_rggb10}}"), varied_wishes()), 0);
+  EXPECT_EQ(allocations_while_streaming(Rig(camera + "depth16}}"), {{{"window", "auto"}, {"size", "9x9"}}}),
+            0);
+}
+
 // These go in bands, where there are enough CPUs.
 TEST(Allocation, NoneForLargeFrames) {
   EXPECT_EQ(allocations_while_streaming(Rig("cameras: {cam: {pattern: bars, size: 2560x1440}}"), {{}}), 0);

@@ -32,6 +32,12 @@ class Discovery : public ::testing::Test {
   AutoConfig automatic{video};
 };
 
+TEST_F(Discovery, ADepthNodeIsNamedAfterTheCamerasThatGiveVideo) {
+  plug(0, [](FakeState& state) { state.modes = {{V4L2_PIX_FMT_Z16, {64, 48}}}; });
+  video.plug(1);
+  EXPECT_EQ(configured(), "cam0=fake:1 cam1=fake:0");
+}
+
 TEST_F(Discovery, OtherNodesAreSkippedAndUnusableCamerasExplained) {
   constexpr uint32_t kCapture = V4L2_CAP_VIDEO_CAPTURE | V4L2_CAP_STREAMING;
   int number = 0;
@@ -41,13 +47,13 @@ TEST_F(Discovery, OtherNodesAreSkippedAndUnusableCamerasExplained) {
         kCapture | V4L2_CAP_TOUCH, kCapture | 0x20000000}) {
     plug(number++, [&](FakeState& state) { state.abilities = abilities; });
   }
-  plug(5, [](FakeState& state) { state.modes = {{V4L2_PIX_FMT_SRGGB10, {64, 48}}}; });
+  plug(5, [](FakeState& state) { state.modes = {{V4L2_PIX_FMT_SRGGB10ALAW8, {64, 48}}}; });
   plug(6, [](FakeState& state) { state.errors[0] = EACCES; });
   const Survey survey = survey_cameras(video);
   EXPECT_TRUE(survey.cameras.empty());
   ASSERT_EQ(survey.left_out.size(), 3);
   EXPECT_THAT(survey.left_out[0], ::testing::HasSubstr("/dev/video4 (Fake camera) needs its pipeline"));
-  EXPECT_THAT(survey.left_out[1], ::testing::HasSubstr("Bayer data, which needs an ISP"));
+  EXPECT_THAT(survey.left_out[1], ::testing::HasSubstr("Bayer data in a coding which needs an ISP"));
   EXPECT_THAT(survey.left_out[2], ::testing::HasSubstr("usually video"));
   EXPECT_THROW(automatic.load(), std::runtime_error);
 

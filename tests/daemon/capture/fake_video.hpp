@@ -166,9 +166,11 @@ class FakeVideo final : public VideoSystem {
   std::vector<std::string> nodes() override;
   std::vector<std::string> links() override;
   std::optional<int64_t> tegra_clock_offset_ns() override { return clock_offset_ns; }
+  std::optional<int> tegra_chip() override { return chip; }
   int64_t start_patience_ns() override { return patience_ns; }
 
   std::optional<int64_t> clock_offset_ns;
+  std::optional<int> chip;
   int64_t patience_ns = VideoSystem::start_patience_ns();
 
  private:

@@ -160,9 +160,9 @@ TEST_F(Input, MjpegIsChosenOnlyWhereNothingElseReachesTheSizeAndRate) {
   EXPECT_GT(open().jpeg_bytes, 0);
 }
 
-TEST_F(Input, BayerIsToldThatItNeedsAnIsp) {
-  offer({{V4L2_PIX_FMT_SRGGB10, {64, 48}}});
-  EXPECT_THAT(refusal(""), ::testing::AllOf(HasSubstr("RG10"), HasSubstr("needs an ISP")));
+TEST_F(Input, CompandedBayerIsToldThatItNeedsAnIsp) {
+  offer({{V4L2_PIX_FMT_SRGGB10ALAW8, {64, 48}}});
+  EXPECT_THAT(refusal(""), ::testing::AllOf(HasSubstr("aRA8"), HasSubstr("needs an ISP")));
   offer({{V4L2_PIX_FMT_H264, {64, 48}}});
   EXPECT_THAT(refusal(""), ::testing::EndsWith("H264, which framecast cannot read"));
 }

@@ -16,12 +16,15 @@ TEST(Bands, GiveTheBytesOfOneThreadInEveryFormat) {
     for (const FormatInfo& from : kFormats) {
       for (const FormatInfo& to : kFormats) {
         if (!from.input || from.model == ColourModel::kCompressed || !to.output) continue;
-        if (to.format == PixelFormat::kNv12 && size.height % 2 != 0) continue;
+        if (is_bayer(from.format) || (is_deep(to.format) && !is_deep(from.format))) continue;
+        if (to.chroma_shift_y != 0 && size.height % 2 != 0) continue;
         const ImageLayout in = make_layout(from.format, size), out = make_layout(to.format, size);
         std::vector<uint8_t> input(in.bytes), alone(out.bytes), shared(out.bytes, 0xAA);
         std::generate(input.begin(), input.end(), std::minstd_rand());
         Job job{
             const_view_of(in, input.data()), {Matrix::kBt709, Range::kLimited}, view_of(out, alone.data())};
+        job.tone.window.high = 50000;
+        if (size.height % 2 != 0) job.chroma = ChromaSiting::kLeft;
         cpu::convert(job);
         job.output = view_of(out, shared.data());
         pool.convert(job);

@@ -1,5 +1,6 @@
 // For a real Jetson.
 #include "tests/daemon/clips.hpp"
+#include "tests/daemon/sensor_frames.hpp"
 #include "tests/support/require.hpp"
 
 namespace fc::test {
@@ -13,6 +14,7 @@ TEST(Jetson, EachManagedPlanGivesTheCpusBytesWithFourCameras) {
   for (const MemoryPlan& plan : managed_plans(gpu)) {
     expect_cpu_bytes(plan, k1080p, 300);
     expect_cpu_bytes(plan, k1080p, 300, "userptr");
+    expect_the_cpus_sensor_frames(plan);
   }
 }
 

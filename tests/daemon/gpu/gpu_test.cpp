@@ -3,6 +3,7 @@
 
 #include "tests/daemon/capture/pumped.hpp"
 #include "tests/daemon/clips.hpp"
+#include "tests/daemon/sensor_frames.hpp"
 #include "tests/support/require.hpp"
 
 namespace fc::test {
@@ -24,6 +25,15 @@ TEST(DaemonOnGpu, StagedFramesGiveTheCpusBytes) {
   const MemoryPlan plan = plan_for(gpu, MemoryChoice::kPinned);
   expect_cpu_bytes(plan, {1920, 1080}, 120);
   expect_cpu_bytes(plan, kSmall, 500);
+}
+
+TEST(DaemonOnGpu, BayerAndDepthGiveTheCpusFrames) {
+  const std::shared_ptr<Gpu> gpu = real_gpu();
+  FC_NEED(gpu, "gpu");
+  expect_the_cpus_sensor_frames(plan_for(gpu, MemoryChoice::kPinned));
+  expect_the_cpus_sensor_frames({{MemoryKind::kPinned, MemoryKind::kPinned}, gpu});
+  const Traffic::Turn other_work(gpu->traffic());
+  expect_the_cpus_sensor_frames(plan_for(gpu, MemoryChoice::kPinned));
 }
 
 TEST(DaemonOnGpu, ALaneGivesTheCpusBytes) {

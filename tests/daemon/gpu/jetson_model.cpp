@@ -214,6 +214,21 @@ struct JetsonModel::State {
            (job.fields.mode != Deinterlace::kAdaptive || translate(stream, job.fields.previous));
   }
 
+  bool translate(ModelStream* stream, DevelopJob& job) {
+    return translate(stream, job.input) && translate(stream, job.output);
+  }
+
+  template <class AnyJob, class Work>
+  void post(const Stream& stream, AnyJob job, Work work) {
+    auto* queue = static_cast<ModelStream*>(stream.get());
+    const std::lock_guard lock(mutex);
+    queue->clock_ns += time_to_write(job.output);
+    const bool reachable = translate(queue, job);
+    queue->unsynchronised = true;
+    protect_all();
+    if (reachable) queue->post([job, work] { work(job); });
+  }
+
   void synchronize(ModelStream* stream) {
     stream->drain();
     const std::lock_guard lock(mutex);
@@ -372,25 +387,15 @@ void JetsonModel::attach(const Stream& stream, uint8_t* managed, Owner owner) {
 }
 
 void JetsonModel::copy(const Stream& stream, const ConstImage& from, const Image& to) {
-  auto* queue = static_cast<ModelStream*>(stream.get());
-  const std::lock_guard lock(state_->mutex);
-  Job translated{from, {}, to};
-  const bool reachable = state_->translate(queue, translated);
-  queue->unsynchronised = true;
-  state_->protect_all();
-  queue->clock_ns += time_to_write(to);
-  if (reachable) queue->post([translated] { copy_image(translated.input, translated.output); });
+  state_->post(stream, Job{from, {}, to}, [](const Job& job) { copy_image(job.input, job.output); });
 }
 
 void JetsonModel::launch(const Stream& stream, const Job& job) {
-  auto* queue = static_cast<ModelStream*>(stream.get());
-  const std::lock_guard lock(state_->mutex);
-  Job translated = job;
-  const bool reachable = state_->translate(queue, translated);
-  queue->unsynchronised = true;
-  state_->protect_all();
-  queue->clock_ns += time_to_write(job.output);
-  if (reachable) queue->post([translated] { cpu::convert(translated); });
+  state_->post(stream, job, [](const Job& translated) { cpu::convert(translated); });
+}
+
+void JetsonModel::develop(const Stream& stream, const DevelopJob& job) {
+  state_->post(stream, job, [](const DevelopJob& translated) { cpu::develop(translated); });
 }
 
 Gpu::Stopwatch JetsonModel::create_stopwatch() { return std::make_shared<int64_t>(0); }

@@ -49,6 +49,7 @@ class ForwardingGpu : public Gpu {
     inner_.copy(stream, from, to);
   }
   void launch(const Stream& stream, const Job& job) override { inner_.launch(stream, job); }
+  void develop(const Stream& stream, const DevelopJob& job) override { inner_.develop(stream, job); }
   std::unique_ptr<JpegEngine> open_jpeg_engine() override { return inner_.open_jpeg_engine(); }
   Stopwatch create_stopwatch() override { return inner_.create_stopwatch(); }
   void start(const Stream& stream, const Stopwatch& stopwatch) override { inner_.start(stream, stopwatch); }
@@ -96,6 +97,7 @@ class JetsonModel final : public Gpu {
   void attach(const Stream& stream, uint8_t* managed, Owner owner) override;
   void copy(const Stream& stream, const ConstImage& from, const Image& to) override;
   void launch(const Stream& stream, const Job& job) override;
+  void develop(const Stream& stream, const DevelopJob& job) override;
   // The model's time depends only on the pixels written, so that no test depends on this machine's speed.
   Stopwatch create_stopwatch() override;
   void start(const Stream& stream, const Stopwatch& stopwatch) override;

@@ -52,14 +52,28 @@ class Scene {
 
 std::set<PictureState> only(PictureState state) { return {state}; }
 
-TEST(PictureCheck, TellsBlackFromFrozenInEveryInputFormat) {
+TEST(PictureCheck, TellsBlackFromFrozenInEveryFormatOfBytes) {
   for (const FormatInfo& format : kFormats) {
-    if (!format.input || format.model == ColourModel::kCompressed) continue;
+    if (!format.input || !(format.sample == kUint8) || is_bayer(format.format)) continue;
     SCOPED_TRACE(format.name);
     EXPECT_EQ(Scene(format.format, 18).verdicts(Range::kLimited, 3), only(PictureState::kBlack));
     EXPECT_EQ(Scene(format.format, 0).verdicts(Range::kLimited, 3), only(PictureState::kBlack));
     EXPECT_EQ(Scene(format.format, 18).verdicts(Range::kFull, 6), only(PictureState::kFrozen));
   }
+}
+
+TEST(PictureCheck, BayerIsBlackAtItsBlackLevel) {
+  const ImageLayout layout = make_layout(PixelFormat::kBayerRggb10, kSize);
+  const auto verdict = [&](int sample) {
+    const std::vector<uint16_t> words(layout.bytes / 2, sample << 4);
+    const ConstImage picture = const_view_of(layout, reinterpret_cast<const uint8_t*>(words.data()));
+    const Tuning tuning{4, {}, {64, 1023}};
+    PictureCheck check;
+    check.look(picture, Range::kFull, 0, tuning);
+    return check.look(picture, Range::kFull, PictureCheck::kBlackAfter, tuning);
+  };
+  EXPECT_EQ(verdict(66), PictureState::kBlack);
+  EXPECT_EQ(verdict(80), PictureState::kOk);
 }
 
 TEST(PictureCheck, ACoveredSensorIsBlackDespiteItsNoise) {
