@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <cstring>
 
 #include "core/colour.hpp"
 
@@ -95,11 +96,24 @@ FC_HOST_DEVICE uint8_t map_bytes(const FixedMap& k, int row, int32_t a, int32_t 
                        kFractionBits);
 }
 
+FC_HOST_DEVICE float clamp_from_zero(float value, float most) {
+#ifdef __CUDA_ARCH__
+  return fminf(fmaxf(value, 0), most);
+#else
+  // Floats from 0 up are in the order of their bits. For a comparison of floats, gcc makes far slower loops.
+  int32_t bits = 0, most_bits = 0;
+  std::memcpy(&bits, &value, sizeof bits);
+  std::memcpy(&most_bits, &most, sizeof most_bits);
+  bits = bits > 0 ? bits : 0;
+  bits = bits < most_bits ? bits : most_bits;
+  std::memcpy(&value, &bits, sizeof bits);
+  return value;
+#endif
+}
+
 // From 0 to 255, not rounded.
 FC_HOST_DEVICE float map_floats(const FloatMap& k, int row, float a, float b, float c) {
-  const float value = k.gain[row][0] * a + (k.gain[row][1] * b + (k.gain[row][2] * c + k.bias[row]));
-  const float positive = value > 0 ? value : 0;
-  return positive < 255 ? positive : 255;
+  return clamp_from_zero(k.gain[row][0] * a + (k.gain[row][1] * b + (k.gain[row][2] * c + k.bias[row])), 255);
 }
 
 // Of a result of map_floats. Adding a half is off only within 2^-16 of a tie.

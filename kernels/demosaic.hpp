@@ -24,7 +24,6 @@ FC_HOST_DEVICE float weighted(const Colours& weights, const Colours& p) {
 constexpr int kFastReach = 2;
 
 // The 5x5 gradient-corrected filters of Malvar, He and Cutler. at(dx, dy) is a neighbour's sample.
-// Both cases are worked out, so that a loop over a row has no branch.
 template <class Neighbours>
 FC_HOST_DEVICE Colours demosaic_fast(const Neighbours& at, bool is_green) {
   const float centre = at(0, 0);
@@ -131,7 +130,7 @@ struct BlendDifferences {
 
 // For a pixel at least kBestReach inside a tile that has been through those steps.
 template <class Tile>
-FC_HOST_DEVICE Colours demosaic_best(const Tile& t, int x, int y) {
+FC_HOST_DEVICE Colours demosaic_best(const Tile& t, int x, int y, bool is_green) {
   const auto& d = t.difference;
   const auto opposite = [&](int column, int row) {
     return 0.25F * (d[row - 1][column - 1] + d[row - 1][column + 1] + d[row + 1][column - 1] +
@@ -145,7 +144,6 @@ FC_HOST_DEVICE Colours demosaic_best(const Tile& t, int x, int y) {
   const float centre = t.mosaic[y][x];
   const float green = centre + d[y][x];
   const float other = green - opposite(x, y);
-  const bool is_green = is_green_at(x, y);
   return {is_green ? centre - own_at_green : centre, is_green ? centre : green,
           is_green ? centre - other_at_green : other};
 }

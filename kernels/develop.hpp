@@ -53,8 +53,7 @@ FC_HOST_DEVICE float clamp_to_unit(float value) {
 #ifdef __CUDA_ARCH__
   return __saturatef(value);
 #else
-  const float positive = value > 0 ? value : 0;
-  return positive < 1 ? positive : 1;
+  return clamp_from_zero(value, 1);
 #endif
 }
 

@@ -16,9 +16,7 @@ struct ToneCurve {
 
 // From 0 to 255, not rounded.
 FC_HOST_DEVICE float windowed(const ToneCurve& curve, float value) {
-  const float level = (value - curve.low) * curve.gain;
-  const float positive = level > 0 ? level : 0;
-  return positive < 255 ? positive : 255;
+  return clamp_from_zero((value - curve.low) * curve.gain, 255);
 }
 
 FC_HOST_DEVICE uint32_t false_colour(const ToneCurve& curve, const Palette& palette, float value) {

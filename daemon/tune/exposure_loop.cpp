@@ -48,7 +48,8 @@ double ExposureLoop::error() const { return std::log2(kTargetBrightness / bright
 bool ExposureLoop::has_waited_for(Correction& correction) {
   constexpr double kNoticeable = 0.03, kUnmistakable = 0.25;
   ++correction.frames;
-  const double change = std::abs(std::log2(brightness_ / correction.from));
+  // A change the other way is the scene's, or that of an earlier correction.
+  const double change = std::copysign(1.0, correction.wanted) * std::log2(brightness_ / correction.from);
   const bool is_real = correction.exposure != 0 || correction.gain != 0;
   if (is_real && !correction.has_shown && change > kNoticeable) {
     correction.has_shown = true;
@@ -82,8 +83,7 @@ bool ExposureLoop::wants_correction(double brightness) {
 }
 
 Dials ExposureLoop::correct(const Dials& dials) {
-  const double understated = brightness_ >= kMostlyClipped ? -1 : 0;
-  const double wanted = std::clamp(error() + understated, -kLargestCorrection, kLargestCorrection);
+  const double wanted = std::clamp(error(), -kLargestCorrection, kLargestCorrection);
   const double aim = boldness_ * wanted;
   Dials next = dials;
   Correction correction{brightness_, wanted, 0, 0};

@@ -47,16 +47,23 @@ class GammaTable {
   uint8_t bytes_[kLastIndex + 1];
 };
 
-// Each method has a tile, which reaches kReach beyond the pixels that it yields.
+// Each method has a tile, which reaches kReach beyond the pixels that it yields. A row is worked in two
+// passes, over its even columns and its odd ones, so that all lanes of a vector hold the same colour.
 struct FastMethod {
-  static constexpr int kReach = kFastReach, kWidth = 1024 + 2 * kReach, kHeight = 32 + 2 * kReach;
+  static constexpr int kReach = kFastReach, kWidth = 480 + 2 * kReach, kHeight = 32 + 2 * kReach;
   struct Tile {
-    float mosaic[kHeight][kWidth];
+    float mosaic[kHeight][2][kWidth / 2];
   };
 
+  static FC_LOOP float& sample(Tile& tile, int pair, int parity, int y) {
+    return tile.mosaic[y][parity][pair];
+  }
   static FC_LOOP void prepare(Tile& /*tile*/, Size /*used*/) {}
-  static FC_LOOP Colours colours_at(const Tile& tile, int x, int y) {
-    return demosaic_fast([&](int dx, int dy) { return tile.mosaic[y + dy][x + dx]; }, is_green_at(x, y));
+  static FC_LOOP Colours colours_at(Tile& tile, int pair, int parity, int y, bool is_green) {
+    const auto at = [&](int dx, int dy) {
+      return sample(tile, pair + ((parity + dx) >> 1), (parity + dx) & 1, y + dy);
+    };
+    return demosaic_fast(at, is_green);
   }
 };
 
@@ -71,12 +78,17 @@ struct BestMethod {
     }
   }
 
+  static FC_LOOP float& sample(Tile& tile, int pair, int parity, int y) {
+    return tile.mosaic[y][2 * pair + parity];
+  }
   static FC_LOOP void prepare(Tile& tile, Size used) {
     run<EstimateDifferences>(tile, used);
     run<WeighDirections>(tile, used);
     run<BlendDifferences>(tile, used);
   }
-  static FC_LOOP Colours colours_at(const Tile& tile, int x, int y) { return demosaic_best(tile, x, y); }
+  static FC_LOOP Colours colours_at(const Tile& tile, int pair, int parity, int y, bool is_green) {
+    return demosaic_best(tile, 2 * pair + parity, y, is_green);
+  }
 };
 
 template <class Method>
@@ -102,12 +114,12 @@ class Developer {
     const Size used{area.width + 2 * kReach, area.height + 2 * kReach};
     for (int y = 0; y < used.height; ++y) {
       read_row(area.x - kReach, mirrored(area.y - kReach + y, plan_.size.height), used.width);
-      level_row(y, used.width);
+      level_row(y, used.width / 2);
     }
     Method::prepare(tile_, used);
     for (int y = std::max(-area.y, 0); y < area.height; ++y) {
-      colour_row(kReach + y, area.width);
-      store_row(plan_.output + (area.y + y) * plan_.output_stride + 4 * area.x, area.width);
+      colour_row(kReach + y, area.width / 2);
+      store_row(plan_.output + (area.y + y) * plan_.output_stride + 4 * area.x, area.width / 2);
     }
   }
 
@@ -123,32 +135,48 @@ class Developer {
     for (int x = end; x < left + count; ++x) reflect(x);
   }
 
-  FC_LOOP void level_row(int y, int count) {
+  FC_LOOP void level_row(int y, int pairs) {
     const float black = plan_.black, even_gain = plan_.gain[y % 2], odd_gain = plan_.gain[y % 2 + 1];
-    for (int x = 0; x < count; ++x) {
-      const float gain = (x & 1) == 0 ? even_gain : odd_gain;
-      tile_.mosaic[y][x] = clamp_to_unit((static_cast<float>(samples_[x]) - black) * gain);
+    const auto above_black = [&](int x) { return static_cast<float>(samples_[x]) - black; };
+    for (int pair = 0; pair < pairs; ++pair) {
+      Method::sample(tile_, pair, 0, y) = clamp_to_unit(above_black(2 * pair) * even_gain);
+      Method::sample(tile_, pair, 1, y) = clamp_to_unit(above_black(2 * pair + 1) * odd_gain);
     }
   }
 
-  FC_LOOP void colour_row(int y, int count) {
-    const int own = y % 2 == 0 ? 0 : 2;
+  template <int kParity, bool kIsLeadRow>
+  FC_LOOP void colour_columns(int y, int pairs) {
+    constexpr int kOwn = kIsLeadRow ? 0 : 2;
+    constexpr bool kIsGreen = (kParity == 1) == kIsLeadRow;
     Colours weights[3];
     for (int c = 0; c < 3; ++c)
-      weights[c] = {plan_.matrix[c][own], plan_.matrix[c][1], plan_.matrix[c][2 - own]};
-    for (int x = 0; x < count; ++x) {
-      const Colours p = clamped(Method::colours_at(tile_, kReach + x, y));
-      indices_[0][x] = GammaTable::index_of(weighted(weights[0], p));
-      indices_[1][x] = GammaTable::index_of(weighted(weights[1], p));
-      indices_[2][x] = GammaTable::index_of(weighted(weights[2], p));
+      weights[c] = {plan_.matrix[c][kOwn], plan_.matrix[c][1], plan_.matrix[c][2 - kOwn]};
+    for (int pair = 0; pair < pairs; ++pair) {
+      const Colours p = clamped(Method::colours_at(tile_, kReach / 2 + pair, kParity, y, kIsGreen));
+      indices_[kParity][0][pair] = GammaTable::index_of(weighted(weights[0], p));
+      indices_[kParity][1][pair] = GammaTable::index_of(weighted(weights[1], p));
+      indices_[kParity][2][pair] = GammaTable::index_of(weighted(weights[2], p));
     }
   }
 
-  FC_LOOP void store_row(uint8_t* __restrict out, int count) const {
-    for (ptrdiff_t x = 0; x < count; ++x) {
-      const uint32_t pixel =
-          gamma_[indices_[0][x]] | gamma_[indices_[1][x]] << 8 | gamma_[indices_[2][x]] << 16 | 0xFFU << 24;
-      std::memcpy(out + 4 * x, &pixel, sizeof pixel);
+  FC_LOOP void colour_row(int y, int pairs) {
+    if (y % 2 == 0) {
+      colour_columns<0, true>(y, pairs);
+      colour_columns<1, true>(y, pairs);
+    } else {
+      colour_columns<0, false>(y, pairs);
+      colour_columns<1, false>(y, pairs);
+    }
+  }
+
+  FC_LOOP void store_row(uint8_t* __restrict out, int pairs) const {
+    for (ptrdiff_t pair = 0; pair < pairs; ++pair) {
+      for (int parity = 0; parity < 2; ++parity) {
+        const auto& indices = indices_[parity];
+        const uint32_t pixel = gamma_[indices[0][pair]] | gamma_[indices[1][pair]] << 8 |
+                               gamma_[indices[2][pair]] << 16 | 0xFFU << 24;
+        std::memcpy(out + 4 * (2 * pair + parity), &pixel, sizeof pixel);
+      }
     }
   }
 
@@ -156,7 +184,7 @@ class Developer {
   const GammaTable gamma_;
   alignas(64) typename Method::Tile tile_;
   alignas(64) uint16_t samples_[Method::kWidth];
-  alignas(64) uint32_t indices_[3][Method::kWidth];
+  alignas(64) uint32_t indices_[2][3][Method::kWidth / 2];
 };
 
 template <class Method>

@@ -90,20 +90,20 @@ FC_LOOP void narrow(const Line<float>& in, int rows, int count, Line<uint8_t>& _
   }
 }
 
-template <int kStep>
-FC_LOOP void pack_by(const uint8_t* a, const uint8_t* b, const uint8_t* c, int count,
-                     uint8_t* __restrict out) {
-  for (int i = 0; i < count; ++i) {
-    out[i * kStep] = a[i];
-    out[i * kStep + 1] = b[i];
-    out[i * kStep + 2] = c[i];
-    if (kStep == 4) out[i * kStep + 3] = 255;
+FC_LOOP void pack(const uint8_t* a, const uint8_t* b, const uint8_t* c, int step, int count,
+                  uint8_t* __restrict out) {
+  if (step == 3) {
+    for (ptrdiff_t i = 0; i < count; ++i) {
+      out[3 * i] = a[i];
+      out[3 * i + 1] = b[i];
+      out[3 * i + 2] = c[i];
+    }
+    return;
   }
-}
-
-FC_LOOP void pack(const uint8_t* a, const uint8_t* b, const uint8_t* c, int step, int count, uint8_t* out) {
-  if (step == 3) return pack_by<3>(a, b, c, count, out);
-  pack_by<4>(a, b, c, count, out);
+  for (ptrdiff_t i = 0; i < count; ++i) {
+    const uint32_t pixel = a[i] | b[i] << 8 | c[i] << 16 | 0xFFU << 24;
+    std::memcpy(out + 4 * i, &pixel, sizeof pixel);
+  }
 }
 
 FC_LOOP void pack_chroma(const Line<uint8_t>& upper, const Line<uint8_t>& lower, int count,

@@ -111,7 +111,7 @@ __global__ void __launch_bounds__(kBestThreads)
   for_each_inside<kBestReach>([&](int x, int y) {
     if (left + x >= size.width || top + y < 0 || top + y >= size.height) return;
     store_word(pictures.output, 4 * (left + x), top + y,
-               pictures.finisher.pixel(demosaic_best(tile, x, y), y % 2 != 0));
+               pictures.finisher.pixel(demosaic_best(tile, x, y, is_green_at(x, y)), y % 2 != 0));
   });
 }
 
