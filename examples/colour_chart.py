@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Finds a Bayer camera's white balance and colour matrix from a ColorChecker chart of 24 patches.
 
-Hold the chart square to the camera, with its gray row at the bottom, in the light that the camera will work in.
+Hold the chart square to the camera, with its gray row at the bottom, in the camera's working light.
 The camera's `isp` must have its `black_level`, and no `colour_matrix` or `gamma`.
 """
 

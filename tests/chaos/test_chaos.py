@@ -77,6 +77,7 @@ def test_soak(machine):
         totals = {key: sum(camera[key] for camera in cameras) for key in ("frames", "reconnects")}
         memory = f"heap {heap_kib[-1]} KiB, resident {private_kib[-1]} KiB"
         print(f"part {part}: {memory}, {storm.deeds} deeds, {totals}")
-    # The first two parts grow tables to their full size, and touch stacks.
-    assert heap_kib[-1] <= 1.05 * heap_kib[1]
-    assert private_kib[-1] <= 1.05 * private_kib[1]
+    # The first half grows tables to their full size, touches stacks and fills glibc's per-thread caches.
+    halfway = len(heap_kib) // 2 - 1
+    assert heap_kib[-1] <= 1.05 * heap_kib[halfway]
+    assert private_kib[-1] <= 1.05 * private_kib[halfway]

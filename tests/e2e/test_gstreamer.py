@@ -277,7 +277,7 @@ def test_errors_name_their_cause(machine, start_daemon):
     assert "outside the picture" in error("stream=front crop=0,0,999,99")
     assert "no caps for the format rgb_planar_f32" in error("stream=front format=rgb_planar_f32")
     assert "add videoconvert" in error("stream=front format=bgr ! video/x-raw,format=RGB")
-    assert "add videoconvert" in error("stream=front ! video/x-raw,format=I420")
+    assert "add videoconvert" in error("stream=front ! video/x-raw,format=Y41B")
     assert "add videoconvert" in error("stream=front ! video/x-raw,framerate=200/1")
 
 
