@@ -254,7 +254,9 @@ bool same_but_for_live_keys(const CameraConfig& a, const CameraConfig& b) {
                     c.cpus, c.priority, c.sample_shift, c.swap_red_blue);
   };
   const auto same_output = [](const OutputConfig& x, const OutputConfig& y) {
-    return x.name == y.name && x.spec == y.spec;
+    // These keys make no difference without a size, but a subscriber that adds one inherits them.
+    const auto scaling = [](const OutputSpec& spec) { return std::tie(spec.filter, spec.fit, spec.pad); };
+    return x.name == y.name && x.spec == y.spec && scaling(x.spec) == scaling(y.spec);
   };
   return keys(a) == keys(b) && std::is_permutation(a.outputs.begin(), a.outputs.end(), b.outputs.begin(),
                                                    b.outputs.end(), same_output);

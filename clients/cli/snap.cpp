@@ -19,6 +19,15 @@ std::optional<png_uint_32> png_format(std::string_view format) {
 
 bool png_holds(std::string_view format) { return png_format(format).has_value(); }
 
+// A camera's own fourth bytes mean nothing, and are often 0.
+std::string opaque_copy(const framecast::Frame& frame) {
+  std::string pixels(frame.data(), frame.data() + frame.stride() * frame.height());
+  for (size_t row = 0; row < pixels.size(); row += frame.stride()) {
+    for (size_t x = 0; x < static_cast<size_t>(frame.width()); ++x) pixels[row + 4 * x + 3] = '\xFF';
+  }
+  return pixels;
+}
+
 std::string encode_png(const framecast::Frame& frame) {
   png_image image{};
   image.version = PNG_IMAGE_VERSION;
@@ -28,7 +37,10 @@ std::string encode_png(const framecast::Frame& frame) {
   png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(image);
   std::string png(size, '\0');
   const auto stride = static_cast<png_int_32>(frame.stride() / PNG_IMAGE_SAMPLE_COMPONENT_SIZE(image.format));
-  if (!png_image_write_to_memory(&image, png.data(), &size, 0, frame.data(), stride, nullptr)) {
+  const bool has_alpha = (image.format & PNG_FORMAT_FLAG_ALPHA) != 0;
+  const std::string opaque = has_alpha ? opaque_copy(frame) : std::string();
+  const void* pixels = has_alpha ? static_cast<const void*>(opaque.data()) : frame.data();
+  if (!png_image_write_to_memory(&image, png.data(), &size, 0, pixels, stride, nullptr)) {
     throw std::runtime_error(std::string("cannot encode the PNG: ") + image.message);
   }
   png.resize(size);

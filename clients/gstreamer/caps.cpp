@@ -12,7 +12,7 @@ namespace {
 struct Format {
   const char* name;
   const char* gst_name;
-  bool on_request;  // the daemon converts to it; the rest only come raw
+  bool on_request;  // the daemon is asked to convert to it; for the rest, the camera's own frames come first
 };
 
 // Those on request are listed best first.
@@ -31,7 +31,7 @@ constexpr Format kFormats[] = {
     {"i422", "Y42B", false},
     {"i444", "Y444", false},
     {"nv21", "NV21", false},
-    {"i420", "I420", true},
+    {"i420", "I420", false},
     {"yv12", "YV12", false},
     {"nv61", "NV61", false},
     {"nv24", "NV24", false},
@@ -119,6 +119,13 @@ void request_size(const GstStructure* offered, GstStructure* choices, Keys& keys
   }
 }
 
+bool needs_scaling(const GstStructure* offered, const GstCaps* choices) {
+  const Caps first(gst_caps_copy_nth(choices, 0));
+  Keys keys;
+  request_size(offered, gst_caps_get_structure(first.get(), 0), keys);
+  return !keys.empty();
+}
+
 void request_rate(const GstStructure* offered, GstStructure* choices, Keys& keys) {
   int top = 0;
   int bottom = 1;
@@ -185,7 +192,7 @@ Caps caps_of(const framecast_frame_info& frame) {
   return caps;
 }
 
-Keys keys_for(const GstCaps* offered, const GstCaps* wanted) {
+Keys keys_for(const GstCaps* offered, const GstCaps* wanted, bool is_raw) {
   const GstStructure* have = gst_caps_get_structure(offered, 0);
   // The template fills in the fields that downstream leaves out.
   const Caps possible(
@@ -196,19 +203,30 @@ Keys keys_for(const GstCaps* offered, const GstCaps* wanted) {
     return !gst_caps_is_empty(choices.get());
   };
 
+  const auto takes_only = [&](const char* gst_format) {
+    return gst_caps_is_subset(possible.get(), raw_caps(gst_format).get());
+  };
+  // The camera's own frames come first, since they cost nothing and may have an odd size.
+  const auto needs_i420 = [&] {
+    if (!narrow_to(raw_caps("I420"))) return false;
+    return needs_scaling(have, choices.get()) || (has_even_size(have) && (is_raw || takes_only("I420")));
+  };
+
   Keys keys;
   if (!narrow_to(kind_of(have))) {
     const auto* format = std::find_if(std::begin(kFormats), std::end(kFormats), [&](const Format& f) {
-      // A camera's own i420 may have a size that no conversion gives.
-      const bool is_possible = f.on_request && (std::string_view(f.name) != "i420" || has_even_size(have));
-      return is_possible && narrow_to(raw_caps(f.gst_name));
+      return f.on_request && narrow_to(raw_caps(f.gst_name));
     });
-    // What no conversion gives may still be what the camera does.
-    if (format == std::end(kFormats) && !narrow_to(possible)) return {};
-    // Most cameras cannot give gray16, so it is asked for only if nothing else will do.
-    const bool takes_only_gray16 = gst_caps_is_subset(possible.get(), raw_caps("GRAY16_LE").get());
-    const char* last_resort = takes_only_gray16 ? "gray16" : "raw";
-    keys["format"] = format == std::end(kFormats) ? last_resort : format->name;
+    if (format != std::end(kFormats)) {
+      keys["format"] = format->name;
+    } else if (needs_i420()) {
+      keys["format"] = "i420";
+    } else if (narrow_to(possible)) {
+      // Most cameras cannot give gray16, so it is asked for only if nothing else will do.
+      keys["format"] = takes_only("GRAY16_LE") ? "gray16" : "raw";
+    } else {
+      return {};
+    }
   }
   choices.reset(gst_caps_copy_nth(choices.get(), 0));
   GstStructure* first = gst_caps_get_structure(choices.get(), 0);

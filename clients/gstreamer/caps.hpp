@@ -24,7 +24,8 @@ Caps template_caps();
 Caps caps_of(const framecast_frame_info& frame);
 
 // The output keys that bring frames of the caps `offered` nearest to those `wanted`.
-Keys keys_for(const GstCaps* offered, const GstCaps* wanted);
+// `is_raw` says that the frames on offer are the camera's own.
+Keys keys_for(const GstCaps* offered, const GstCaps* wanted, bool is_raw);
 
 // Short enough for a message.
 std::string describe(const GstCaps* caps);

@@ -124,7 +124,9 @@ bool Source::agree_on_caps(const framecast_frame_info& frame) {
   if (requests_ == 0 && !requested_.empty()) {
     requested_.clear();  // it was for other caps or another camera: start again from the stream itself
   } else {
-    for (const auto& key : keys_for(offered.get(), wanted.get())) {
+    const auto format = requested_.find("format");
+    const bool is_raw = format != requested_.end() && format->second == "raw";
+    for (const auto& key : keys_for(offered.get(), wanted.get(), is_raw)) {
       if (options_.count(key.first) == 0) requested_[key.first] = key.second;
     }
   }

@@ -30,11 +30,13 @@ class Sensor {
 
   // The exposure's `most` fits in a frame of `period_ns`.
   virtual SensorState read(int64_t period_ns) = 0;
-  // These two return false if the driver refuses a value.
+  // take_over() and move() return false if the driver refuses a value.
   // Turns the device's own modes off, and makes sure that the sensor has the values that `dials` show.
   virtual bool take_over(const Dials& dials) = 0;
   // Writes the values that differ.
   virtual bool move(const Dials& from, const Dials& to) = 0;
+  // Gives the device back the modes that take_over() turned off, if it has turned any off.
+  virtual void hand_back() = 0;
   // How often streaming has started, which may undo take_over(). It never blocks.
   virtual uint64_t starts() const = 0;
 };

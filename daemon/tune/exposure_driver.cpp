@@ -14,6 +14,8 @@ std::optional<int64_t> value_of(const std::optional<Dial>& dial) {
   return dial ? std::optional(dial->value) : std::nullopt;
 }
 
+bool can_move(const std::optional<Dial>& dial) { return dial && dial->least < dial->most; }
+
 bool exposes_too_long(const Dials& dials) {
   return dials.exposure && dials.exposure->value > dials.exposure->most;
 }
@@ -58,6 +60,11 @@ void ExposureDriver::run() {
       drives_ = false;
     }
   }
+  try {
+    sensor_.hand_back();
+  } catch (const std::exception&) {
+    // A device that has gone comes back with its own modes on.
+  }
 }
 
 void ExposureDriver::follow(const Sighting& sighting) {
@@ -88,10 +95,13 @@ void ExposureDriver::read_sensor(const Sighting& sighting) {
     state = sensor_.read(sighting.period_ns);
     loop_.expect_change();
   }
+  if (!drives_) sensor_.hand_back();
   dials_ = state.dials;
 
   ExposureReport report{value_of(dials_.exposure), value_of(dials_.gain), drives_};
   if (is_wanted && !has_dials) report.trouble = "the device has no exposure or gain control";
+  if (drives_ && !can_move(dials_.exposure) && !can_move(dials_.gain))
+    report.trouble = "no exposure or gain control is left for it to change";
   if (drives_ && was_refused_) report.trouble = "the driver refuses to change its exposure or gain";
   const std::lock_guard lock(mutex_);
   report_ = report;

@@ -17,24 +17,25 @@ constexpr double kUsualGainRange = 6;  // of a control whose units are unknown
 constexpr double kDarkest = 1.0 / 4096;
 constexpr double kMostlyClipped = 0.6;  // a brighter picture understates its light
 
-double stops_at(const Dial& dial, int64_t value) {
-  if (dial.is_proportional) return std::log2(static_cast<double>(std::max<int64_t>(value, 1)));
+// The light is proportional to a dial's distance from `zero`. With no `zero`, each step multiplies it alike.
+double stops_at(const Dial& dial, std::optional<double> zero, int64_t value) {
+  if (zero) return std::log2(static_cast<double>(std::max(value, dial.least)) - *zero);
   return kUsualGainRange * static_cast<double>(value - dial.least) /
          static_cast<double>(dial.most - dial.least);
 }
 
 // Moves a dial by as near to `stops` as it can go, and returns how far that was.
-double turn_dial(std::optional<Dial>& maybe_dial, double stops) {
+double turn_dial(std::optional<Dial>& maybe_dial, double stops, std::optional<double> zero = 0) {
   if (!maybe_dial || maybe_dial->least == maybe_dial->most) return 0;
   Dial& dial = *maybe_dial;
   const auto least = static_cast<double>(dial.least), most = static_cast<double>(dial.most);
-  const double from = stops_at(dial, dial.value), to = from + stops;
-  const double ideal = dial.is_proportional ? std::exp2(to) : least + (most - least) * to / kUsualGainRange;
+  const double from = stops_at(dial, zero, dial.value), to = from + stops;
+  const double ideal = zero ? *zero + std::exp2(to) : least + (most - least) * to / kUsualGainRange;
   const double steps = (std::clamp(ideal, least, most) - least) / static_cast<double>(dial.step);
   const int64_t below = dial.least + static_cast<int64_t>(steps) * dial.step;
   const int64_t above = std::min(below + dial.step, dial.most);
-  dial.value = to - stops_at(dial, below) <= stops_at(dial, above) - to ? below : above;
-  return stops_at(dial, dial.value) - from;
+  dial.value = to - stops_at(dial, zero, below) <= stops_at(dial, zero, above) - to ? below : above;
+  return stops_at(dial, zero, dial.value) - from;
 }
 
 bool can_rise(const std::optional<Dial>& dial) { return dial && dial->value < dial->most; }
@@ -59,13 +60,36 @@ bool ExposureLoop::has_waited_for(Correction& correction) {
   return correction.frames >= (has_yet_to_show ? kLongestWait : std::max(kLeastWait, delay_));
 }
 
+// A linear gain such as 1 + n/16 does most of its work in its first few steps, so no one effect describes it.
+void ExposureLoop::learn_gain(const Correction& correction, double stops) {
+  constexpr double kLeastLinearRange = 50;  // the effect alone copes with a gain that multiplies by less
+  const Dial& dial = correction.gain_before;
+  const double ratio = std::exp2(stops);
+  const double zero = (ratio * dial.value - correction.gain_after) / (ratio - 1);
+  const bool is_linear = zero < dial.least && dial.most - zero > kLeastLinearRange * (dial.least - zero);
+  learnt_zero_ = is_linear ? std::optional(zero) : std::nullopt;
+  const double expected =
+      stops_at(dial, zero_of(dial), correction.gain_after) - stops_at(dial, zero_of(dial), dial.value);
+  gain_effect_ = std::clamp(stops / expected, 0.125, 8.0);
+}
+
+std::optional<double> ExposureLoop::zero_of(const Dial& gain) const {
+  if (gain.is_proportional) return 0.0;
+  // A driver may have changed the range since.
+  return learnt_zero_ < gain.least ? learnt_zero_ : std::nullopt;
+}
+
+double ExposureLoop::turn_gain(std::optional<Dial>& gain, double stops) const {
+  return gain ? turn_dial(gain, stops / gain_effect_, zero_of(*gain)) : 0;
+}
+
 void ExposureLoop::learn_from(const Correction& correction) {
   constexpr double kLeastTelling = 0.05;
   const double by_gain = std::log2(brightness_ / correction.from) - correction.exposure;
-  const bool is_mostly_gain =
-      std::abs(correction.gain) > std::max(kLeastTelling, std::abs(correction.exposure) / 2);
+  const bool is_mostly_gain = std::max(std::abs(correction.gain), std::abs(by_gain)) >
+                              std::max(kLeastTelling, std::abs(correction.exposure) / 2);
   const bool tells = is_mostly_gain && correction.from < kMostlyClipped && by_gain * correction.gain > 0;
-  if (tells) gain_effect_ = std::clamp(by_gain / correction.gain, 0.125, 8.0);
+  if (tells) learn_gain(correction, by_gain);
 
   const bool overshot = correction.wanted != 0 && error() / correction.wanted < -0.75;
   boldness_ = overshot ? std::max(boldness_ / 2, 0.25) : std::min(boldness_ * 2, 1.0);
@@ -89,13 +113,14 @@ Dials ExposureLoop::correct(const Dials& dials) {
   Correction correction{brightness_, wanted, 0, 0};
   if (wanted > 0) {
     correction.exposure = turn_dial(next.exposure, aim);
-    if (!can_rise(next.exposure))
-      correction.gain = turn_dial(next.gain, (aim - correction.exposure) / gain_effect_);
+    if (!can_rise(next.exposure)) correction.gain = turn_gain(next.gain, aim - correction.exposure);
   } else {
-    correction.gain = turn_dial(next.gain, aim / gain_effect_);
+    correction.gain = turn_gain(next.gain, aim);
     if (!can_fall(next.gain))
       correction.exposure = turn_dial(next.exposure, aim - correction.gain * gain_effect_);
   }
+  correction.gain_before = dials.gain.value_or(Dial());
+  correction.gain_after = next.gain.value_or(Dial()).value;
   // A coarse dial must not hop between two values that are equally wrong.
   const double left = wanted - correction.exposure - correction.gain * gain_effect_;
   const bool helps = std::abs(left) < std::abs(wanted) - kLeastImprovement;

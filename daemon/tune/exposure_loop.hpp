@@ -25,22 +25,28 @@ class ExposureLoop {
   struct Correction {
     double from = 1;  // the brightness before it
     double wanted = 0;
-    double exposure = 0;  // its two parts. The gain's is by the first guess at the units
+    double exposure = 0;  // its two parts. The gain's is by the guess at its units
     double gain = 0;
+    Dial gain_before;
+    int64_t gain_after = 0;
     int frames = 0;  // since it was made
     bool has_shown = false;
   };
 
   bool has_waited_for(Correction& correction);
   void learn_from(const Correction& correction);
+  void learn_gain(const Correction& correction, double stops);
+  std::optional<double> zero_of(const Dial& gain) const;
+  double turn_gain(std::optional<Dial>& gain, double stops) const;
   double error() const;
 
   double brightness_ = 0;
   std::optional<Correction> awaited_;
   int delay_ = 0;  // the frames that the last large correction took to show
   bool is_settled_ = false;
-  double gain_effect_ = 1;  // what a change of gain really does, over the first guess
-  double boldness_ = 1;     // the share of an error to correct
+  double gain_effect_ = 1;             // what a change of gain really does, over that guess
+  std::optional<double> learnt_zero_;  // the value that would be black, if the gain has proved linear
+  double boldness_ = 1;                // the share of an error to correct
 };
 
 }  // namespace fc

@@ -6,13 +6,16 @@
 namespace fc {
 namespace {
 
-// A shifted sample has never been reported to end lower than this.
+// A sample that a Jetson shifts has never been reported to end lower than this.
 constexpr int kLowestShiftedTopBit = 13;
 
 // What a grid's words say for and against each shift.
 class BitEvidence {
  public:
-  explicit BitEvidence(const SampleGrid& grid) : grid_(grid), bits_(info_of(grid.format()).sample.bits) {}
+  BitEvidence(const SampleGrid& grid, ShiftRule rule)
+      : grid_(grid),
+        bits_(info_of(grid.format()).sample.bits),
+        least_shift_(rule == ShiftRule::kFixed ? 1 : kLowestShiftedTopBit + 1 - bits_) {}
 
   bool overflows(int shift) const {
     return many([&](int word) { return word >> (shift + bits_) != 0; });
@@ -48,14 +51,14 @@ class BitEvidence {
 
   // For samples that do not fit at `shift`: the next place that they do fit.
   int next_fitting(int shift) const {
-    int next = std::max(shift + 1, kLowestShiftedTopBit + 1 - bits_);
+    int next = std::max(shift + 1, least_shift_);
     while (overflows(next)) ++next;
     return next;
   }
 
   // It is `shift` unless the low bits show a higher one.
   int highest_tidy(int shift) const {
-    const int least = std::max(shift + 1, kLowestShiftedTopBit + 1 - bits_);
+    const int least = std::max(shift + 1, least_shift_);
     for (int higher = spare_bits(grid_.format()); higher >= least; --higher) {
       if (is_tidy(higher)) return is_varied() ? higher : shift;
     }
@@ -75,12 +78,13 @@ class BitEvidence {
 
   const SampleGrid& grid_;
   const int bits_;
+  const int least_shift_;  // other than 0
 };
 
 }  // namespace
 
 int ShiftWatch::likeliest_shift(const SampleGrid& grid) const {
-  const BitEvidence evidence(grid);
+  const BitEvidence evidence(grid, rule_);
   if (evidence.overflows(shift_)) {
     const int fitting = evidence.next_fitting(shift_);
     const int higher = rule_ == ShiftRule::kByHighBits ? fitting : evidence.highest_tidy(fitting);

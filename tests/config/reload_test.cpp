@@ -107,6 +107,10 @@ TEST(Reload, NoticesAnotherKindOfSourceWithTheSameName) {
                                camera_of(keys_text("bus_info", "bars", mode))));
 }
 
+TEST(Reload, NoticesKeysThatOnlyASubscribersSizeBringsIntoPlay) {
+  EXPECT_FALSE(looks_unchanged(camera_with_output("{}"), camera_with_output("{filter: nearest}")));
+}
+
 TEST(Reload, NoticesEachOutputKey) {
   for (const auto& key : config::output_keys()) {
     expect_noticed(std::string(key.word.name), kOutputChanges, camera_with_output);

@@ -2,13 +2,16 @@
 
 import importlib.util
 import json
+import runpy
+import sys
 from pathlib import Path
 
 import cv2
 import numpy as np
 import pytest
 
-from support.machine import need, wait_for
+from support.machine import ROOT, need, wait_for
+from support.package import ENV
 from support.pictures import bar_error
 from support.programs import FRAMECAST, write_config
 from support.sensors import (
@@ -219,3 +222,16 @@ def test_status_hints_at_a_wrong_shift(machine, serve):
         ("dark", "try sample_shift: 0"),
         ("noise", "try sample_shift: 6"),
     ]
+
+
+def test_the_chart_example_recovers_a_sensors_balance_and_matrix(machine, serve):
+    script = ROOT / "examples/colour_chart.py"
+    example = runpy.run_path(script)
+    matrix = np.array([[1.6, -0.4, -0.2], [-0.3, 1.5, -0.2], [-0.1, -0.5, 1.6]])
+    patches = example["to_linear"](example["CHART"]) @ np.linalg.inv(matrix).T / [1.25, 1, 2]
+    scene = np.rint(700 * patches).astype(int).reshape(4, 6, 3).repeat(40, axis=0).repeat(40, axis=1)
+    serve(cam=("bayer_rggb10", mosaic_of(scene, "rggb"), ""))
+    lines = machine.run(sys.executable, script, "cam", env=ENV).stdout.splitlines()
+    found_balance, found_matrix = (json.loads(line.split(": ")[1]) for line in lines[:2])
+    assert found_balance == pytest.approx([1.25, 2], abs=0.02)
+    assert found_matrix == pytest.approx(matrix.ravel(), abs=0.02)

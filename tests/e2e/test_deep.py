@@ -103,6 +103,13 @@ def test_snap_saves_16_bits_or_false_colour(machine, daemon):
     ).all()
 
 
+def test_snap_ignores_the_alpha_of_a_raw_frame(machine, start_daemon):
+    (machine.folder / "clip").write_bytes(bytes([10, 20, 200, 0]) * 16 * 8)
+    start_daemon("cameras: {cam: {file: clip, format: bgra, size: 16x8}}")
+    machine.run(FRAMECAST, "snap", "cam", "--format", "raw", "-o", "a.png")
+    assert (cv2.imread(machine.folder / "a.png", cv2.IMREAD_UNCHANGED) == (10, 20, 200, 255)).all()
+
+
 def test_a_recording_keeps_the_numbers_for_ffmpeg_and_for_a_replay(machine, daemon, start_daemon, ffmpeg):
     machine.run(FRAMECAST, "record", "depth", "--format", "gray16", "-n", "2", "-o", "a.y4m")
     ffmpeg("-i a.y4m -f rawvideo -pix_fmt gray16le theirs")

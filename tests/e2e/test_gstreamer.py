@@ -277,7 +277,7 @@ def test_errors_name_their_cause(machine, start_daemon):
     assert "outside the picture" in error("stream=front crop=0,0,999,99")
     assert "no caps for the format rgb_planar_f32" in error("stream=front format=rgb_planar_f32")
     assert "add videoconvert" in error("stream=front format=bgr ! video/x-raw,format=RGB")
-    assert "add videoconvert" in error("stream=front ! video/x-raw,format=Y41B")
+    assert "add videoconvert" in error("stream=front ! video/x-raw,format=Y444")
     assert "add videoconvert" in error("stream=front ! video/x-raw,framerate=200/1")
 
 
@@ -364,6 +364,14 @@ def test_the_rtp_example(machine, start_daemon, ffmpeg):
             "chroma=linear filter=nearest",
             "video/x-raw,format=I420,width=40,height=20",
             "--format i420 --chroma linear --filter nearest --size 40x20",
+        ),
+        ("uyvy", "", "video/x-raw,format={I420,UYVY}", "--format raw"),
+        ("uyvy", "", "video/x-raw,format={I420,Y444}", "--format i420"),
+        (
+            "uyvy",
+            "crop=0,0,64,31",
+            "video/x-raw,format=I420,width=32,height=16",
+            "--format i420 --crop 0,0,64,31 --size 32x16",
         ),
         ("bayer_grbg8", "", "video/x-bayer,format=grbg", "--format raw"),
         ("bayer_rggb10", "", "video/x-raw,format=NV12", "--format nv12"),

@@ -89,7 +89,7 @@ def test_sensor_data_and_the_rarer_formats_give_the_right_bars(machine, start_da
 
 
 def test_automatic_exposure_takes_a_real_drivers_gain_over(machine, start_daemon):
-    machine.run("v4l2-ctl", "-d", "/dev/video0", "-c", "osd_text_mode=2,test_pattern=4")  # all black
+    machine.run("v4l2-ctl", "-d", "/dev/video0", "-c", "osd_text_mode=2,test_pattern=5")  # all black
     keys = "device: /dev/video0, format: bayer_rggb10, size: 320x180, fps: 30, isp: {auto_exposure: true}"
     daemon = start_daemon(f"cameras: {{cam: {{{keys}}}}}")
     wait_for(lambda: (daemon.camera("cam")["isp"] or {}).get("gain") == 255, "the most gain")

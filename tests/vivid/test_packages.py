@@ -46,12 +46,7 @@ def test_each_package_depends_on_what_it_loads(debs):
     version = output_of("dpkg-deb", "-f", debs["libframecast0"], "Version").strip()
     depends = {name: output_of("dpkg-deb", "-f", deb, "Depends") for name, deb in debs.items()}
     library = depends.pop("libframecast0")
-    assert {entry.split()[0] for entry in library.split(",")} == {
-        "libc6",
-        "libgcc-s1",
-        "libstdc++6",
-        "libzmq5",
-    }
+    assert {entry.split()[0] for entry in library.split(",")} == {"libc6", "libgcc-s1", "libstdc++6"}
     for name, text in depends.items():
         assert f"libframecast0 (= {version})" in text, name
     for wanted in ("libv4l-0", "libyaml-cpp", "libsystemd0", "libpng"):

@@ -85,7 +85,7 @@ _PATH = os.path.join(os.path.dirname(os.path.abspath(__file__)), "libframecast-s
 try:
     _WITHOUT_GIL, _WITH_GIL = ctypes.CDLL(_PATH), ctypes.PyDLL(_PATH)
 except OSError as error:
-    raise ImportError(f"{error}. framecast must be built or installed by pip, and needs libzmq5") from None
+    raise ImportError(f"{error}. framecast must be built or installed by pip") from None
 
 
 def _bind(library: ctypes.CDLL, name: str, result: Any, *arguments: Any) -> Any:

@@ -104,7 +104,9 @@ void guess_tegra_shift(std::optional<int> chip, SourceMode& mode) {
   if (chip == kXavier) top_bit = 14;
   if (chip == kOrin) top_bit = 15;
   mode.sample_shift = std::max(top_bit + 1 - info_of(format).sample.bits, 0);
-  mode.shift_rule = chip == kNano || chip == kTx2 ? ShiftRule::kByHighBits : ShiftRule::kByAllBits;
+  const int known_chip = chip.value_or(0);
+  mode.shift_rule =
+      known_chip == kNano || known_chip == kTx2 ? ShiftRule::kByHighBits : ShiftRule::kByAllBits;
 }
 
 }  // namespace fc

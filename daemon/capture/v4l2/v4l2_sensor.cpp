@@ -1,6 +1,7 @@
 #include "daemon/capture/v4l2/v4l2_sensor.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "daemon/capture/v4l2/tegra.hpp"
 
@@ -73,11 +74,11 @@ std::optional<Dial> V4l2Sensor::read_exposure(int64_t period_ns) {
 std::optional<Dial> V4l2Sensor::read_gain() {
   std::optional<Dial> dial = read_dial(gain_);
   if (!dial) return std::nullopt;
-  // A range from 0 may count decibels, or codes of the sensor's own. Or 0 may be black, which its default is
-  // not.
-  dial->is_proportional = dial->least > 0;
+  // A range from 0 or 1 may count decibels, or codes of the sensor's own.
+  dial->is_proportional = dial->least > 1;
+  // A gain of 0 may be black, which its default is not.
   const int64_t usual = gain_.value().query.default_value;
-  if (!dial->is_proportional && usual > dial->least && usual < dial->most) dial->least = usual;
+  if (dial->least <= 0 && usual > dial->least && usual < dial->most) dial->least = usual;
   limit_dial(*dial, dial->most);
   if (is_kept(gain_)) pin_dial(*dial);
   return dial;
@@ -89,11 +90,23 @@ SensorState V4l2Sensor::read(int64_t period_ns) {
 }
 
 bool V4l2Sensor::take_over(const Dials& dials) {
-  if (exposure_mode_) keeper_.write_unless_kept(device_, *exposure_mode_, V4L2_EXPOSURE_MANUAL);
-  if (gain_mode_) keeper_.write_unless_kept(device_, *gain_mode_, 0);
+  suspend_mode(exposure_mode_, V4L2_EXPOSURE_MANUAL);
+  suspend_mode(gain_mode_, 0);
   const bool has_exposure = rewrite(exposure_, dials.exposure);
   const bool has_gain = rewrite(gain_, dials.gain);
   return has_exposure && has_gain;
+}
+
+void V4l2Sensor::suspend_mode(const std::optional<Control>& mode, int64_t manual) {
+  if (!mode) return;
+  const std::optional<ControlValue> before = read_control(device_, *mode);
+  if (before && std::get<int64_t>(*before) != manual) suspended_modes_[&*mode] = std::get<int64_t>(*before);
+  keeper_.write_unless_kept(device_, *mode, manual);
+}
+
+void V4l2Sensor::hand_back() {
+  for (const auto& [mode, value] : std::exchange(suspended_modes_, {}))
+    keeper_.write_unless_kept(device_, *mode, value);
 }
 
 // A Tegra sensor starts each stream with its mode's values, whatever its controls read, and the kernel passes

@@ -24,11 +24,17 @@ const SensorKind kSensorKinds[] = {
     {"lines_and_decibels",
      {Dial{1, 1, 1123}, Dial{0, 0, 240, 1, false}},
      [](double gain) { return std::pow(10, 0.3 * gain / 20); }},
+    {"microseconds_and_millidecibels",
+     {Dial{13, 13, 31000}, Dial{1, 1, 48000, 1, false}},
+     [](double gain) { return std::pow(10, gain / 20000); }},
     {"lines_and_codes",
      {Dial{4, 4, 1759}, Dial{0, 0, 248, 1, false}},
      [](double gain) { return 256 / (256 - gain); }},
     {"lines_and_an_offset",
      {Dial{4, 4, 1000, 4}, Dial{0, 0, 511, 1, false}},
+     [](double gain) { return 1 + gain / 16; }},
+    {"microseconds_and_a_wide_offset",
+     {Dial{13, 13, 31000}, Dial{0, 0, 4095, 1, false}},
      [](double gain) { return 1 + gain / 16; }},
 };
 
@@ -86,7 +92,7 @@ class Exposure : public testing::TestWithParam<SensorKind> {};
 // The steps stay within exposure, cross from it to gain, and stay within gain.
 TEST_P(Exposure, SettlesWithin30FramesOfASixteenFoldStepAndThenRests) {
   for (const int black_level : {SimulatedSensor::kBlack, 0}) {
-    for (const double bright : {20.0, 4.0, 1.0}) {
+    for (const double bright : {20.0, 13.0, 4.0, 1.0}) {
       ClosedLoop loop(GetParam(), 2, black_level);
       loop.run(bright, 60);
       for (const double light : {bright / 16, bright}) {

@@ -1,5 +1,6 @@
 // Automatic exposure through the daemon, on fake devices.
 #include "daemon/capture/v4l2/tegra.hpp"
+#include "daemon/tune/exposure_driver.hpp"
 #include "tests/daemon/capture/fixture.hpp"
 #include "tests/daemon/tune/simulated_sensor.hpp"
 
@@ -45,8 +46,8 @@ class RawSensor : public FakeCapture {
   double expose(double light) {
     FakeState state = camera->state();
     constexpr int kModesOwnGain = 160, kModesOwnMicroseconds = 20000;
-    const double time =
-        state.sensor.emplace(exposure_id, kModesOwnMicroseconds / microseconds).first->second * microseconds;
+    const int modes_own_exposure = kModesOwnMicroseconds / microseconds;
+    const double time = state.sensor.emplace(exposure_id, modes_own_exposure).first->second * microseconds;
     const double level =
         0.194 * light * time / 10000 * state.sensor.emplace(gain_id, kModesOwnGain).first->second / 16;
     Shot shot;
@@ -137,6 +138,37 @@ TEST_F(RawSensor, ADevicesOwnModeIsLeftAloneUnlessItIsAskedFor) {
   EXPECT_EQ(camera->state().controls.at(V4L2_CID_EXPOSURE_AUTO), V4L2_EXPOSURE_MANUAL);
 }
 
+TEST_F(RawSensor, ADeviceGetsItsOwnModeBackWhenTheCameraCloses) {
+  const auto mode = [&] { return camera->state().controls.at(V4L2_CID_EXPOSURE_AUTO); };
+  make_usb(/*has_own_mode=*/true);
+  start("isp: {auto_exposure: true}");
+  expose_until(1, "auto_exposure", true);
+  EXPECT_EQ(mode(), V4L2_EXPOSURE_MANUAL);
+  rig.reset();
+  EXPECT_EQ(mode(), V4L2_EXPOSURE_APERTURE_PRIORITY);
+}
+
+TEST(ExposureDriver, HandsTheSensorBackWhenItIsNoLongerAskedFor) {
+  struct ClaimedSensor : Sensor {
+    SensorState read(int64_t /*period_ns*/) override { return {{Dial{5, 1, 9}, std::nullopt}, false}; }
+    bool take_over(const Dials& /*dials*/) override { return is_taken = true; }
+    bool move(const Dials& /*from*/, const Dials& /*to*/) override { return true; }
+    void hand_back() override { is_taken = false; }
+    uint64_t starts() const override { return 0; }
+    std::atomic<bool> is_taken{false};
+  } sensor;
+  ExposureDriver driver(sensor);
+  for (const std::optional<bool> configured : {std::optional(true), std::optional<bool>()}) {
+    wait_for(
+        [&] {
+          driver.post({ExposureLoop::kTargetBrightness, kSecond / 30, configured});
+          return driver.report().is_automatic == configured.has_value();
+        },
+        "the driver to follow the configuration");
+    EXPECT_EQ(sensor.is_taken, configured.has_value());
+  }
+}
+
 TEST_F(RawSensor, AWriteThatHangsCostsNoFrame) {
   make_usb(/*has_own_mode=*/false);
   start();
@@ -161,6 +193,10 @@ TEST_F(RawSensor, StatusSaysWhyItHasNoEffect) {
       [&](FakeState& state) { state.listed[exposure_id].error = state.listed[gain_id].error = EIO; });
   start();
   warns_that("the driver refuses");
+  rig.reset();
+  make_usb(/*has_own_mode=*/false);
+  start("controls: {exposure_time_absolute: 20, gain: 20}, isp: {auto_exposure: true}");
+  warns_that("is left for it to change");
   rig.reset();
   camera->change([](FakeState& state) { state.listed.clear(); });
   start("isp: {auto_exposure: true}");

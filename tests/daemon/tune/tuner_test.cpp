@@ -120,6 +120,14 @@ TEST_F(Tuned, AWrongStatedShiftIsKeptAndABetterOneSuggested) {
   }
 }
 
+TEST_F(Tuned, ASmallShiftIsSuggestedOnceTheSamplesOverflow) {
+  for (const int truly : {1, 2, 3}) {
+    open(PixelFormat::kBayerRggb10);
+    show(sensor.frame(0.8, truly), ShiftWatch::kAgreeingLooks);
+    EXPECT_EQ(tuner->report().better_shift, truly);
+  }
+}
+
 TEST_F(Tuned, OtherBitsAroundARightlyShiftedSampleBringNoHint) {
   std::mt19937 random(1);
   for (const int shift : {0, 4}) {
