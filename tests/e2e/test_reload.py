@@ -135,6 +135,13 @@ def test_reloads_in_a_row_leave_nothing_behind(machine):
         counts = [len(list((proc / name).iterdir())) for name in ("fd", "task")]
         return [*counts, daemon.status()["memory"]["used"]]
 
+    def gets_frame(timeout):
+        # A frame that is still held would rightly keep its connection open.
+        frame = probe.try_next(timeout)
+        if frame:
+            probe.release(frame)
+        return frame
+
     daemon = Daemon(machine, version(0))
     proc = Path(f"/proc/{daemon.process.pid}")
     probe = daemon.subscribe("busy", format="gray")
@@ -145,10 +152,8 @@ def test_reloads_in_a_row_leave_nothing_behind(machine):
         for number in [*range(1, 30), 0]:
             write_config(machine, version(number))
             assert control.ask(op="reload")["changed"] == ["busy"]
-            probe.try_next(0.002 * (number % 7))
-    wait_for(
-        lambda: probe.try_next(0) and daemon.camera("busy")["outputs"].get("~1"), "the subscriber's return"
-    )
+            gets_frame(0.002 * (number % 7))
+    wait_for(lambda: gets_frame(0) and daemon.camera("busy")["outputs"].get("~1"), "the subscriber's return")
     wait_for(
         lambda: all(now <= then for now, then in zip(holdings(), before, strict=True)), f"at most {before}"
     )
