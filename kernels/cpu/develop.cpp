@@ -127,7 +127,7 @@ class Developer {
     const int step = plan_.unpacking.packing == Packing::kWords ? 2 : 1;
     const SampleRow row{plan_.unpacking, plan_.input + y * plan_.input_stride, 0, step};
     const int first = std::max(left, 0), end = std::min(left + count, plan_.size.width);
-    loops::read_samples(row, first, end - first, samples_ + first - left);
+    loops::read_samples(row, first, end - first, samples_ + (first - left));
     const auto reflect = [&](int x) {
       samples_[x - left] = unpack_sample(row.how, row.start, 0, step, mirrored(x, plan_.size.width));
     };
