@@ -1,11 +1,11 @@
 // A V4L2 camera.
 #pragma once
 
+#include "daemon/capture/frame_clock.hpp"
+#include "daemon/capture/rate_meter.hpp"
 #include "daemon/capture/v4l2/control_keeper.hpp"
-#include "daemon/capture/v4l2/frame_clock.hpp"
 #include "daemon/capture/v4l2/loss_counter.hpp"
 #include "daemon/capture/v4l2/queue.hpp"
-#include "daemon/capture/v4l2/rate_meter.hpp"
 #include "daemon/capture/v4l2/v4l2_sensor.hpp"
 
 namespace fc {

@@ -2,9 +2,9 @@
 #include <framecast/framecast.h>
 #include <gtest/gtest.h>
 
-#include "daemon/capture/v4l2/frame_clock.hpp"
+#include "daemon/capture/frame_clock.hpp"
+#include "daemon/capture/rate_meter.hpp"
 #include "daemon/capture/v4l2/loss_counter.hpp"
-#include "daemon/capture/v4l2/rate_meter.hpp"
 
 namespace fc::test {
 namespace {

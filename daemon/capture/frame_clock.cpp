@@ -1,4 +1,4 @@
-#include "daemon/capture/v4l2/frame_clock.hpp"
+#include "daemon/capture/frame_clock.hpp"
 
 #include <framecast/framecast.h>
 

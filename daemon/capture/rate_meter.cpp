@@ -1,4 +1,4 @@
-#include "daemon/capture/v4l2/rate_meter.hpp"
+#include "daemon/capture/rate_meter.hpp"
 
 #include <algorithm>
 #include <cmath>
