@@ -29,6 +29,7 @@ endif()
 
 add_subdirectory(kernels)
 add_subdirectory(config)
+add_subdirectory(recording)
 add_subdirectory(daemon)
 add_subdirectory(clients)
 add_subdirectory(systemd)

@@ -16,3 +16,7 @@ pkg_check_modules(png REQUIRED IMPORTED_TARGET libpng)
 # libjpeg-turbo, which supplies the Huffman tables that webcams leave out.
 pkg_check_modules(jpeg REQUIRED IMPORTED_TARGET libjpeg>=1.5)
 pkg_check_modules(microhttpd REQUIRED IMPORTED_TARGET libmicrohttpd>=0.9.59)
+# For the chunks of MCAP recordings.
+pkg_check_modules(lz4 REQUIRED IMPORTED_TARGET liblz4)
+pkg_check_modules(zlib REQUIRED IMPORTED_TARGET zlib)
+pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd>=1.3)

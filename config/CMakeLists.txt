@@ -1,5 +1,5 @@
-add_library(fc_config STATIC builtin_edid.cpp config.cpp edid.cpp field.cpp file_text.cpp format_names.cpp
-                             isp_keys.cpp keys.cpp suitability.cpp tree.cpp values.cpp)
+add_library(fc_config STATIC address.cpp builtin_edid.cpp config.cpp edid.cpp field.cpp file_text.cpp
+                             format_names.cpp isp_keys.cpp keys.cpp source.cpp suitability.cpp tree.cpp values.cpp)
 target_link_libraries(fc_config PUBLIC fc_core PRIVATE PkgConfig::yaml)
 
 install(DIRECTORY examples/ DESTINATION ${CMAKE_INSTALL_DATADIR}/framecast)

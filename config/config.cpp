@@ -4,11 +4,13 @@
 #include <algorithm>
 #include <filesystem>
 #include <map>
+#include <set>
 #include <tuple>
 
 #include "config/edid.hpp"
 #include "config/file_text.hpp"
 #include "config/keys.hpp"
+#include "config/source.hpp"
 #include "config/suitability.hpp"
 
 namespace fc {
@@ -72,40 +74,6 @@ std::vector<OutputConfig> read_outputs(const Field& section, const CameraConfig&
   return outputs;
 }
 
-// `..` stays as written: after a symbolic link, only the kernel knows where it leads.
-std::string source_path(const CameraDraft& camera, const fs::path& folder) {
-  const std::string& text = camera.location;
-  if (text[0] == '~' || text[0] == '$') {
-    camera.source->fail(quote(text) + " is not expanded as in a shell; write the full path");
-  }
-  if (text.find("://") != std::string::npos)
-    camera.source->fail(quote(text) + " is a URL; write a local path");
-  const std::string number = text.substr(text.rfind("video", 0) == 0 ? 5 : 0);
-  const bool all_digits = number.find_first_not_of("0123456789") == std::string::npos;
-  const bool is_device_number = all_digits && !number.empty() && number.size() <= 3;
-  if (camera.kind == SourceKind::kDevice && is_device_number) {
-    camera.source->fail(quote(text) + " is not a device's path; write /dev/video" + number);
-  }
-  fs::path path;
-  for (const fs::path& part : folder / text) {
-    if (part != ".") path /= part;
-  }
-  return path.string();
-}
-
-void complete_mode(CameraDraft& camera, const Field& section) {
-  if (camera.kind == SourceKind::kPattern) {
-    camera.format = camera.format.value_or(PixelFormat::kUyvy);
-    camera.size = camera.size.value_or(Size{1920, 1080});
-    camera.fps = camera.fps.value_or(Rate{60, 1});
-  } else if (camera.kind == SourceKind::kFile) {
-    if (!camera.format) section.fail("a raw file does not tell its format; add one, such as 'format: uyvy'");
-    if (!camera.size && camera.format != PixelFormat::kMjpeg)
-      section.fail("a raw file does not tell its size; add one, such as 'size: 1920x1080'");
-    camera.fps = camera.fps.value_or(Rate{30, 1});
-  }
-}
-
 void check_stride(const CameraDraft& camera, const Field& stride) {
   if (camera.kind == SourceKind::kY4m) stride.fail("a .y4m file has no padding; remove the key");
   if (camera.format == PixelFormat::kMjpeg) stride.fail("mjpeg has no rows; remove the key");
@@ -120,18 +88,12 @@ void check_stride(const CameraDraft& camera, const Field& stride) {
 void check_combinations(const CameraDraft& camera, const std::vector<Field>& fields) {
   for (const Field& field : fields) {
     if (field.name == "stride") check_stride(camera, field);
-    const bool needs_device =
-        field.name == "input" || field.name == "standard" || field.name == "edid" || field.name == "controls";
-    if (needs_device && !is_device(camera)) {
-      field.fail("applies to a device, not to a " + camera.source->name + "; remove the key");
-    }
+    check_key_for_source(camera, field);
     if (field.name == "node_index" && camera.kind != SourceKind::kBusInfo)
       field.fail("chooses among the nodes of one bus_info; remove the key, or name the camera by bus_info");
-    if (field.name == "phase" && is_device(camera))
-      field.fail("applies to a file or a pattern, since a device keeps its own time; remove the key");
     if (field.name == "isp" && !is_device(camera) && camera.isp.value().auto_exposure == true) {
       field_at(field, {"auto_exposure"})
-          .fail("applies to a device, not to a " + camera.source->name + "; remove the key");
+          .fail(std::string("applies to a device, not to a ") + source_noun(camera) + "; remove the key");
     }
     if (field.name == "format" && camera.kind == SourceKind::kPattern &&
         camera.format == PixelFormat::kMjpeg) {
@@ -175,12 +137,7 @@ CameraDraft read_camera(const Field& section, const fs::path& folder) {
       field.fail("is a key of 'isp'; put it there, as in 'isp: {" + field.name + ": ...}'");
     read_key(camera_keys(), field, camera);
   }
-  if (!camera.source) section.fail("has no source; indent one of device, bus_info, file or pattern below it");
-
-  if (camera.kind != SourceKind::kBusInfo && camera.kind != SourceKind::kPattern) {
-    camera.location = source_path(camera, folder);
-  }
-  complete_mode(camera, section);
+  complete_source(camera, section, folder);
   check_combinations(camera, fields);
   check_keys_for_format(camera, section);
   if (camera.edid_name) camera.edid = read_edid(*camera.edid_name, folder);
@@ -238,6 +195,34 @@ Config read_top_level(const Field& root, const fs::path& folder) {
   return static_cast<const Config&>(draft);
 }
 
+Field option_field(const std::string& key, const std::string& value) {
+  return {key, Place{}.child(0, key), std::make_shared<Node>(Node{Node::Kind::kText, value})};
+}
+
+std::vector<Key<CameraDraft>> frame_description_keys() {
+  const std::set<std::string> names = {"format", "size",  "fps",          "stride",      "matrix",
+                                       "range",  "field", "pixel_aspect", "sample_shift"};
+  std::vector<Key<CameraDraft>> keys;
+  std::copy_if(camera_keys().begin(), camera_keys().end(), std::back_inserter(keys),
+               [&](const Key<CameraDraft>& key) { return names.count(key.word.name) != 0; });
+  return keys;
+}
+
+CameraDraft read_described_camera(const TextOptions& options) {
+  const std::vector<Key<CameraDraft>> keys = frame_description_keys();
+  CameraDraft camera;
+  camera.kind = SourceKind::kPublisher;
+  std::vector<Field> fields;
+  for (const auto& [key, value] : options)
+    read_key(keys, fields.emplace_back(option_field(key, value)), camera);
+  if (!camera.format) throw Fault({0, "format"}, "is missing; add one, such as rgb");
+  if (!camera.size) throw Fault({0, "size"}, "is missing; add one, such as 640x480");
+  if (const Field* stride = find_field(fields, "stride")) check_stride(camera, *stride);
+  if (const Field* order = find_field(fields, "field")) check_key_for_source(camera, *order);
+  check_suitability(camera, *camera.format, camera.size);
+  return camera;
+}
+
 [[noreturn]] void throw_in_file(const std::string& path, const Fault& fault) {
   throw ConfigError(printable(path) + (fault.line > 0 ? ":" + std::to_string(fault.line) : "") + ": " +
                     fault.what());
@@ -248,10 +233,10 @@ Config read_top_level(const Field& root, const fs::path& folder) {
 
 bool same_but_for_live_keys(const CameraConfig& a, const CameraConfig& b) {
   const auto keys = [](const CameraConfig& c) {
-    return std::tie(c.name, c.kind, c.location, c.node_index, c.format, c.size, c.fps, c.stride, c.matrix,
-                    c.range, c.field, c.deinterlace, c.field_rate, c.pixel_aspect, c.input, c.standard,
-                    c.edid, c.io, c.backend, c.stall_timeout_ns, c.phase, c.on_demand, c.picture_check,
-                    c.cpus, c.priority, c.sample_shift, c.swap_red_blue);
+    return std::tie(c.name, c.kind, c.location, c.address, c.topic, c.loop, c.node_index, c.format, c.size,
+                    c.fps, c.stride, c.matrix, c.range, c.field, c.deinterlace, c.field_rate, c.pixel_aspect,
+                    c.input, c.standard, c.edid, c.io, c.backend, c.stall_timeout_ns, c.phase, c.on_demand,
+                    c.picture_check, c.cpus, c.priority, c.sample_shift, c.swap_red_blue);
   };
   const auto same_output = [](const OutputConfig& x, const OutputConfig& y) {
     // These keys make no difference without a size, but a subscriber that adds one inherits them.
@@ -291,12 +276,20 @@ Config parse_config(const std::string& text, const std::string& path) {
   }
 }
 
+CameraConfig read_frame_description(const TextOptions& options) {
+  try {
+    return config::read_described_camera(options);
+  } catch (const config::Fault& fault) {
+    throw ConfigError(fault.what());
+  } catch (const UnsuitedKey& error) {
+    throw ConfigError(error.with_key());
+  }
+}
+
 OutputSpec with_options(OutputSpec spec, const TextOptions& options) {
   try {
-    for (const auto& [key, value] : options) {
-      const auto node = std::make_shared<config::Node>(config::Node{config::Node::Kind::kText, value});
-      config::read_key(config::output_keys(), {key, config::Place{}.child(0, key), node}, spec);
-    }
+    for (const auto& [key, value] : options)
+      config::read_key(config::output_keys(), config::option_field(key, value), spec);
     check_spec(spec);
   } catch (const config::Fault& fault) {
     throw ConfigError(fault.what());

@@ -23,7 +23,18 @@ struct ConfigError : std::runtime_error {
 enum class BackendChoice { kAuto, kCuda, kCpu };
 enum class MemoryChoice { kAuto, kManaged, kPinned };
 enum class LogLevel { kTrace, kDebug, kInfo, kWarning, kError };
-enum class SourceKind { kDevice, kBusInfo, kFile, kY4m, kPattern };
+enum class SourceKind {
+  kDevice,
+  kBusInfo,
+  kFile,  // of raw frames or JPEGs
+  kY4m,
+  kPattern,
+  kMcap,
+  kPublisher,
+  kContainer,  // a file that GStreamer plays
+  kUrl,
+  kPipeline,
+};
 
 // Whose buffers a source fills. kAuto takes the first way that works, and kCopy one in which the CPU copies.
 enum class IoMethod { kAuto, kMmap, kUserptr, kCopy };
@@ -60,7 +71,11 @@ bool operator==(const IspConfig& a, const IspConfig& b);
 struct CameraConfig {
   std::string name;
   SourceKind kind = SourceKind::kDevice;
-  std::string location;           // an absolute path, a bus_info, or a pattern's name
+  // An absolute path, a bus_info or a pattern's name. Of a URL or a pipeline, it is what may be shown.
+  std::string location;
+  std::string address;  // the whole URL or pipeline, which may hold a password
+  std::string topic;    // of an MCAP file; empty for its only camera
+  bool loop = true;
   std::optional<int> node_index;  // tells apart the nodes that share a bus_info
   // These three are always set for a raw file or a pattern, except the size of a raw MJPEG file.
   // A .y4m file describes itself.
@@ -96,6 +111,26 @@ inline bool is_device(const CameraConfig& camera) {
   return camera.kind == SourceKind::kDevice || camera.kind == SourceKind::kBusInfo;
 }
 
+inline bool is_file(const CameraConfig& camera) {
+  return camera.kind == SourceKind::kFile || camera.kind == SourceKind::kY4m ||
+         camera.kind == SourceKind::kMcap || camera.kind == SourceKind::kContainer;
+}
+
+// Whether its frames come from GStreamer, in a child process.
+inline bool has_player(const CameraConfig& camera) {
+  return camera.kind == SourceKind::kContainer || camera.kind == SourceKind::kUrl ||
+         camera.kind == SourceKind::kPipeline;
+}
+
+// It follows the name of the file.
+constexpr const char* kSqliteBagRefusal =
+    "is a SQLite bag; convert its folder with `rosbags-convert --src BAG --dst NEW --dst-storage mcap`, "
+    "which "
+    "`pip install rosbags` provides";
+
+// What a message calls its source: "device", "file" and so on.
+const char* source_noun(const CameraConfig& camera);
+
 // Whether a running camera can go from one to the other without being opened again. The live keys are
 // `controls` and `isp`.
 bool same_but_for_live_keys(const CameraConfig& a, const CameraConfig& b);
@@ -119,6 +154,10 @@ ConfigLoader loader_of(const std::string& path);
 
 // The same for text in memory. `path` names it in messages, and relative paths start at its folder.
 Config parse_config(const std::string& text, const std::string& path);
+
+// A camera with only the keys that describe frames, as a publisher or a recording states them. It has a
+// format and a size. Throws ConfigError ("KEY: what is wrong; the remedy").
+CameraConfig read_frame_description(const TextOptions& options);
 
 // `spec` with a subscriber's output keys laid over it, and checked by check_spec().
 // Throws ConfigError ("KEY: what is wrong; the remedy").

@@ -1,5 +1,7 @@
 #include "config/field.hpp"
 
+#include "config/address.hpp"
+
 namespace fc::config {
 namespace {
 
@@ -27,7 +29,7 @@ std::vector<Field> Field::members(const std::string& example) const {
   const std::string remedy = "; write keys here, such as '" + example + "'";
   if (node->kind == Node::Kind::kList) fail("is a list" + remedy + ", with no dashes");
   if (node->kind == Node::Kind::kText) {
-    fail("is the text " + quote(node->text) + remedy +
+    fail("is the text " + quote_setting(node->text) + remedy +
          (lacks_space_after_colon(node->text) ? ", with a space after each colon" : ""));
   }
   std::vector<Field> fields;

@@ -2,6 +2,8 @@
 
 #include <linux/videodev2.h>
 
+#include "config/address.hpp"
+
 namespace fc::config {
 namespace {
 
@@ -110,11 +112,6 @@ const std::vector<Choice<Colormap>> kColormapChoices = {
     {{"inferno"}, Colormap::kInferno},
 };
 
-bool names_y4m(const std::string& path) {
-  const size_t dot = path.rfind('.');
-  return dot != std::string::npos && path.size() - dot == 4 && spells(path.substr(dot), "y4m");
-}
-
 std::optional<PixelFormat> read_output_format(const std::string& text) {
   if (spells(text, "raw")) return std::nullopt;
   return parse_output_format(text);
@@ -148,17 +145,34 @@ TextOptions read_controls(const Field& section) {
   return controls;
 }
 
-template <SourceKind kKind>
-void read_source(CameraDraft& camera, const Field& field) {
+void claim_source(CameraDraft& camera, const Field& field, SourceKind kind) {
   if (camera.source) {
     field.fail("the camera already has " + quote(camera.source->name) + " on line " +
                std::to_string(camera.source->place.line) + "; keep one source");
   }
   camera.source = field;
-  camera.kind = kKind;
+  camera.kind = kind;
+}
+
+template <SourceKind kKind>
+void read_source(CameraDraft& camera, const Field& field) {
+  claim_source(camera, field, kKind);
   camera.location = kKind == SourceKind::kPattern ? parse_choice(field.text(), kPatternChoices)
                                                   : parse_literal(field.text());
-  if (kKind == SourceKind::kFile && names_y4m(camera.location)) camera.kind = SourceKind::kY4m;
+}
+
+template <SourceKind kKind>
+void read_address(CameraDraft& camera, const Field& field) {
+  claim_source(camera, field, kKind);
+  const Address address = kKind == SourceKind::kUrl ? parse_url(field.text()) : parse_pipeline(field.text());
+  camera.address = address.whole;
+  camera.location = address.shown;
+}
+
+void read_publisher(CameraDraft& camera, const Field& field) {
+  if (!parse_bool(field.text())) return;
+  claim_source(camera, field, SourceKind::kPublisher);
+  camera.location = "publisher";
 }
 
 }  // namespace
@@ -186,6 +200,11 @@ const std::vector<Key<CameraDraft>>& camera_keys() {
       {{"node_index", {"index"}},                   FC_READ(to.node_index = static_cast<int>(parse_integer(field.text(), 0, kMaxNodeIndex)))},
       {{"file", {"filename"}},                      read_source<SourceKind::kFile>},
       {{"pattern"},                                 read_source<SourceKind::kPattern>},
+      {{"url", {"uri", "rtsp"}},                    read_address<SourceKind::kUrl>},
+      {{"gstreamer", {"pipeline", "gst"}},          read_address<SourceKind::kPipeline>},
+      {{"publisher", {"publish"}},                  read_publisher},
+      {{"topic"},                                   FC_READ(to.topic = parse_literal(field.text()))},
+      {{"loop", {"repeat"}},                        FC_READ(to.loop = parse_bool(field.text()))},
       {{"format", {"pixelformat", "fourcc"}},       FC_READ(to.format = parse_input_format(field.text()))},
       {{"size", {"width", "height", "resolution"}}, FC_READ(to.size = parse_size(field.joined("x")))},
       {{"fps", {"framerate", "rate"}},              FC_READ(to.fps = parse_rate(field.text()))},

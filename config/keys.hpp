@@ -1,4 +1,4 @@
-// Every key there is. A row reads one value; rules that span keys are in config.cpp.
+// Every key there is. A row reads one value; rules that span keys are in config.cpp and source.cpp.
 #pragma once
 
 #include <optional>

@@ -7,6 +7,7 @@
 #include <optional>
 #include <set>
 
+#include "config/address.hpp"
 #include "core/limits.hpp"
 #include "core/text.hpp"
 
@@ -395,10 +396,11 @@ std::string parse_name(std::string_view text) {
 
 std::string parse_literal(std::string_view text) {
   if (Cursor(text).done()) throw ValueError("is empty; give it a value");
-  if (printable(text) != text) throw ValueError(quote(text) + " holds a control character; remove it");
+  if (printable(text) != text)
+    throw ValueError(quote_setting(text) + " holds a control character; remove it");
   for (const char* mark : {"\u201c", "\u201d", "\u201e", "\u2018", "\u2019"}) {
     if (Cursor(text).take(mark))
-      throw ValueError(quote(text) + " is in curly quotes; use straight ones, or none");
+      throw ValueError(quote_setting(text) + " is in curly quotes; use straight ones, or none");
   }
   return std::string(text);
 }

@@ -1,6 +1,6 @@
 # Each folder lists its own sources. scripts/check-includes.sh says which may include which.
 add_library(fc_daemon STATIC)
-target_link_libraries(fc_daemon PUBLIC fc_config fc_server fc_kernels spdlog::spdlog
+target_link_libraries(fc_daemon PUBLIC fc_config fc_recording fc_server fc_kernels spdlog::spdlog
                                 PRIVATE PkgConfig::jpeg PkgConfig::systemd PkgConfig::v4l2)
 add_executable(framecastd main.cpp)
 

@@ -44,9 +44,16 @@ int run_command(int argc, char** argv) {
   CLI::Option* auto_flag =
       app.add_flag("--auto", automatic, "Serve every camera found, with no configuration")
           ->excludes("--config");
+  std::string recording;
+  CLI::Option* replay_option =
+      app.add_option("--replay", recording, "Serve the cameras of an MCAP recording, with no configuration")
+          ->type_name("FILE")
+          ->excludes("--config", "--auto");
+  bool once = false;
+  app.add_flag("--once", once, "Replay from the first subscriber on, and do not loop")->needs(replay_option);
   CLI::App* devices = app.add_subcommand("devices", "List the cameras and their modes");
   devices->set_version_flag("--version", "framecastd " FRAMECAST_VERSION);
-  for (CLI::App* command : {check, doctor, devices}) command->excludes(auto_flag);
+  for (CLI::App* command : {check, doctor, devices}) command->excludes(auto_flag)->excludes(replay_option);
   bool yaml = false;
   devices->add_flag("--yaml", yaml, "Print a configuration that serves them all");
   bool json = false;
@@ -61,6 +68,7 @@ int run_command(int argc, char** argv) {
   fc::open_log();
   if (devices->parsed()) return fc::run_devices(yaml);
   if (automatic) return fc::run_auto(dir);
+  if (replay_option->count() > 0) return fc::run_replay(recording, once, dir);
   const bool path_given = app.count("--config") + doctor->count("--config") > 0;
   if (doctor->parsed() && !path_given && ::access(path.c_str(), F_OK) != 0 && errno == ENOENT) {
     return fc::run_doctor({}, {}, dir, json);

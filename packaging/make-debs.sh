@@ -46,7 +46,7 @@ if [[ -n ${FRAMECAST_CONDA:-} ]]; then
   # No package owns conda-forge's libraries, and only the run path finds them.
   shlibdeps=(-- --ignore-missing-info)
 else
-  find "$stage" -type f \( -path '*/bin/*' -o -name '*.so*' \) -print0 |
+  find "$stage" -type f \( -path '*/bin/*' -o -path '*/libexec/*' -o -name '*.so*' \) -print0 |
     xargs -0 -I {} cmake -DFILE={} -P "$here/remove-rpath.cmake" >/dev/null
 fi
 

@@ -5,13 +5,14 @@
 set -euo pipefail
 cd "${1:-$(dirname "$0")/..}"
 
-shared='core kernels ipc config'
+shared='core kernels ipc config recording'
 rules="
 core:
 kernels:        core
 ipc:            core
 config:         core
-clients:        core ipc
+recording:      core
+clients:        core ipc recording
 daemon/gpu:     $shared
 daemon/memory:  $shared daemon/gpu
 daemon/frame:   $shared daemon/gpu daemon/memory
@@ -31,7 +32,7 @@ daemon/main.cpp: $shared daemon/memory daemon/service daemon/commands
 "
 
 # shellcheck disable=SC2016 # the dollars are awk's
-find core kernels ipc config clients daemon -type f -regex '.*\.\(c\|h\|cpp\|hpp\|cu\|cuh\)' -print0 |
+find core kernels ipc config recording clients daemon -type f -regex '.*\.\(c\|h\|cpp\|hpp\|cu\|cuh\)' -print0 |
   RULES=$rules xargs -0 awk '
     function folder_of(path, parts) {
       split(path, parts, "/")

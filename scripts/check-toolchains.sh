@@ -26,7 +26,7 @@ done
 # of its own. conda-forge's nearest are CLI11 2.3 and glibc 2.28; the symbols part closes the gap to 2.27.
 export FRAMECAST_CONDA=$work/conda
 export FRAMECAST_CONDA_SPECS="cmake=3.21 nlohmann_json=3.7 spdlog=1.5 yaml-cpp=0.7 gtest=1.10 gmock=1.10 \
-zeromq=4.2.5 libpng=1.6.34 libjpeg-turbo=2 \
+zeromq=4.2.5 libpng=1.6.34 libjpeg-turbo=2 lz4-c zlib zstd \
 gxx_impl_linux-64=8 sysroot_linux-64=2.28 cuda-nvcc-impl=12.0 cuda-version=12.0"
 tools=$FRAMECAST_CONDA/bin/x86_64-conda-linux-gnu
 cuda=$FRAMECAST_CONDA/targets/x86_64-linux

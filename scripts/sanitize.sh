@@ -17,7 +17,7 @@ case ${1:-} in
     targets=(ring_test capture_test jetson_model_test framecastd framecast_cli probe
       chaos_reader faulty_daemon faulty_daemon_no_lease_check)
     faults=(thread)
-    suites=(tests/e2e/test_subscribing.py tests/chaos)
+    suites=(tests/e2e/test_{subscribing,link,mcap}.py tests/chaos)
     ;;
   *) sed -n '2,/^set /s/^# //p' scripts/sanitize.sh >&2 && exit 2 ;;
 esac

@@ -3,7 +3,7 @@
 # Installs what is missing on Debian or Ubuntu. The CUDA toolkit is optional, and is never installed.
 #   build      the compiler and libraries (the default)
 #   test       the test libraries, and Python tools in build/venv
-#   gstreamer  GStreamer, for framecastsrc and its examples
+#   gstreamer  GStreamer, for URLs, video files, the plugin and their examples
 #   bench      the peers of scripts/bench.sh: GStreamer's shmsink, and libyuv
 #   vivid      QEMU, for tests on real V4L2 devices
 #   arm64-guest  QEMU for arm64, and the tool that fetches its Debian
@@ -36,6 +36,7 @@ for group in "${@:-build}"; do
   case $group in
     build)
       packages+=(g++ pkg-config libjpeg-dev libmicrohttpd-dev libpng-dev libsystemd-dev libv4l-dev libzmq3-dev)
+      packages+=(liblz4-dev libzstd-dev zlib1g-dev)
       [[ $release != bionic ]] || packages+=(g++-8)
       $too_old || packages+=(cmake ninja-build libcli11-dev libspdlog-dev libyaml-cpp-dev nlohmann-json3-dev)
       ;;
@@ -46,6 +47,8 @@ for group in "${@:-build}"; do
     gstreamer)
       # The examples take mp4mux and RTP from good, and x264enc from ugly.
       packages+=(libgstreamer-plugins-base1.0-dev gstreamer1.0-tools gstreamer1.0-plugins-{good,ugly})
+      # Cameras take their decoders from libav. The last two are for examples/serve_rtsp.py.
+      packages+=(gstreamer1.0-libav gstreamer1.0-plugins-base gir1.2-gst-rtsp-server-1.0 python3-gi)
       ;;
     bench)
       packages+=(libgstreamer-plugins-base1.0-dev gstreamer1.0-plugins-{base,bad})

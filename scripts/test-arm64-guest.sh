@@ -17,6 +17,7 @@ fetch_debian() {
   mkdir -p "$work"
   mmdebstrap --variant=extract --architectures=arm64 \
     --include=busybox-static,linux-image-arm64,v4l-utils,libcli11-dev,libjpeg-dev,libmicrohttpd-dev,libpng-dev \
+    --include=liblz4-dev,libzstd-dev,zlib1g-dev \
     --include=libspdlog-dev,libsystemd-dev,libv4l-dev,libyaml-cpp-dev,libzmq3-dev,nlohmann-json3-dev \
     "$release" "$root" "${sources[@]}"
   # A link to /lib would lead out of this folder.

@@ -12,4 +12,4 @@ foreach(unit framecast.service framecast-web.service)
 endforeach()
 
 install(FILES framecast.sysusers DESTINATION lib/sysusers.d RENAME framecast.conf)
-install(FILES device-allow.conf DESTINATION ${CMAKE_INSTALL_DATADIR}/framecast)
+install(FILES device-allow.conf network.conf DESTINATION ${CMAKE_INSTALL_DATADIR}/framecast)

@@ -34,8 +34,12 @@ struct Recording {
   int64_t frames = 0;  // 0: until a signal
   int backlog = 8;
   bool y4m = false;  // whatever the name
+  int64_t duration_ns = INT64_MAX;
+  int64_t before_ns = 0;    // what is kept until SIGUSR1 starts the file; 0: it starts at once
+  std::string compression;  // empty for none
 };
 
-void record(StreamRequest request, Recording recording);
+// `request` applies to each of `streams`.
+void record(const std::vector<std::string>& streams, StreamRequest request, Recording recording);
 
 }  // namespace fc::cli

@@ -6,6 +6,7 @@
 #include "../web/web.hpp"
 #include "commands.hpp"
 #include "core/posix.hpp"
+#include "core/time.hpp"
 #include "terminal.hpp"
 
 namespace fc::cli {
@@ -14,6 +15,12 @@ namespace {
 // CLI11's own range checks let NaN through, and print their bounds with 300 digits.
 std::string check_positive(const std::string& text) {
   return std::strtod(text.c_str(), nullptr) > 0 ? "" : "'" + text + "' is not a number above 0";
+}
+
+void add_seconds(CLI::App& command, const char* name, int64_t& ns, const char* help) {
+  static constexpr double kMostSeconds = 1e9;
+  const auto set = [&ns](double seconds) { ns = std::llround(std::min(seconds, kMostSeconds) * kSecond); };
+  command.add_option_function<double>(name, set, help)->type_name("SECONDS")->check(check_positive);
 }
 
 // The daemon reads their values, as it does for any subscriber.
@@ -40,7 +47,7 @@ void add_output_keys(CLI::App& command, StreamRequest& request) {
   for (const OutputKey& key : kKeys) {
     const auto set = [&request, name = std::string(key.name)](const std::string& value) {
       request.options.set(name, value);
-      if (name == "format") request.states_format = true;
+      if (name == "format") request.format = value;
     };
     command.add_option_function<std::string>(std::string("--") + key.name, set, key.help)
         ->type_name(key.value)
@@ -49,7 +56,6 @@ void add_output_keys(CLI::App& command, StreamRequest& request) {
 }
 
 void add_stream_options(CLI::App& command, StreamRequest& request) {
-  command.add_option("stream", request.name, "CAMERA or CAMERA/OUTPUT")->required();
   command.add_option("--timeout", request.timeout_seconds, "Give up after this long without a frame")
       ->type_name("SECONDS")
       ->capture_default_str()
@@ -69,7 +75,7 @@ void add_common_options(CLI::App& app, std::string& dir) {
 // Gives the exit status.
 int run(int argc, char** argv) {
   std::string dir, picture, camera;
-  std::vector<std::string> settings;
+  std::vector<std::string> settings, streams;
   bool as_json = false, watch = false, check = false;
   double interval_seconds = 1;
   StreamRequest request;
@@ -88,12 +94,16 @@ int run(int argc, char** argv) {
   CLI::App& status_command = add_command("status", "Show cameras, streams and subscribers");
 
   CLI::App& snap_command = add_command("snap", "Save one picture as a PNG");
+  snap_command.add_option("stream", request.name, "CAMERA or CAMERA/OUTPUT")->required();
   add_stream_options(snap_command, request);
   snap_command.add_option("-o,--output", picture, "The PNG; - is standard output")
       ->type_name("FILE")
       ->required();
 
-  CLI::App& record_command = add_command("record", "Save frames in order, raw or as .y4m");
+  CLI::App& record_command =
+      add_command("record", "Save frames in order: as .mcap, .mp4 or .y4m, or else raw");
+  record_command.add_option("streams", streams, "CAMERA or CAMERA/OUTPUT; an MCAP file takes several")
+      ->required();
   add_stream_options(record_command, request);
   record_command.add_option("-o,--output", recording.path, "The frames; - is standard output")
       ->type_name("FILE")
@@ -101,6 +111,12 @@ int run(int argc, char** argv) {
   record_command.add_flag("--y4m", recording.y4m, "Write .y4m whatever the name, as for a pipe");
   record_command.add_option("-n,--frames", recording.frames, "Stop after this many, instead of at Ctrl-C")
       ->check(check_positive);
+  add_seconds(record_command, "--duration", recording.duration_ns, "Stop after this long");
+  add_seconds(record_command, "--before", recording.before_ns,
+              "Keep this long in memory, until SIGUSR1 starts the file");
+  record_command
+      .add_option("--compress", recording.compression, "Compress an MCAP file's chunks, without loss")
+      ->check(CLI::IsMember({"lz4", "zstd"}));
   record_command.add_option("--timestamps", recording.timestamps_path, "Save each frame's times as CSV")
       ->type_name("FILE");
   record_command.add_option("--backlog", recording.backlog, "Frames that may wait while writing is slow")
@@ -148,6 +164,7 @@ int run(int argc, char** argv) {
     throw UsageError(std::string(error.what()) + "; see --help");
   }
 
+  request.dir = dir;
   if (!dir.empty()) request.options.set("dir", dir);
   if (check) return check_status(dir) ? 0 : 1;
   if (watch) {
@@ -157,7 +174,7 @@ int run(int argc, char** argv) {
   } else if (snap_command) {
     snap(request, picture);
   } else if (record_command) {
-    record(request, recording);
+    record(streams, request, recording);
   } else if (controls_command) {
     show_controls(dir, camera, as_json);
   } else if (set_command) {

@@ -1,12 +1,14 @@
 #include "output_file.hpp"
 
 #include <fcntl.h>
+#include <strings.h>
 #include <unistd.h>
 
 #include <cerrno>
 #include <system_error>
 #include <utility>
 
+#include "core/posix.hpp"
 #include "stream.hpp"
 #include "terminal.hpp"
 
@@ -33,25 +35,43 @@ OutputFile::~OutputFile() {
   if (fd_ >= 0) ::close(fd_);
 }
 
-void OutputFile::write(std::string_view record) {
+void OutputFile::forget_old_contents() {
   const bool has_old_contents = stale_ && S_ISREG(identity_.st_mode);
   stale_ = false;
   if (has_old_contents) {
     if (ftruncate(fd_, 0) != 0) fail("empty", errno);
   }
+}
+
+void OutputFile::write_pieces(std::initializer_list<std::string_view> record) {
+  forget_old_contents();
   last_record_bytes_ = 0;
-  while (!record.empty()) {
-    const ssize_t count = ::write(fd_, record.data(), record.size());
+  for (const std::string_view piece : record) append(piece);
+  bytes_ += last_record_bytes_;
+}
+
+int OutputFile::hand_over() {
+  forget_old_contents();
+  return fd_;
+}
+
+uint64_t OutputFile::bytes() const {
+  return bytes_ == 0 && !stale_ && can_undo() ? size_of_file(fd_) : bytes_;
+}
+
+void OutputFile::append(std::string_view piece) {
+  while (!piece.empty()) {
+    const ssize_t count = ::write(fd_, piece.data(), piece.size());
     if (count < 0 && errno != EINTR) {
       const int error = errno;
       undo();
       fail("write to", error);
     }
     if (count > 0) {
-      record.remove_prefix(count);
+      piece.remove_prefix(count);
       last_record_bytes_ += count;
     }
-    if (!record.empty() && stop_is_overdue() && !S_ISREG(identity_.st_mode)) {
+    if (!piece.empty() && stop_is_overdue() && !S_ISREG(identity_.st_mode)) {
       throw std::runtime_error("stopped in the middle of a frame, because nothing reads " + name_);
     }
   }
@@ -76,6 +96,11 @@ bool OutputFile::is_same_as(const OutputFile& other) const {
 
 void OutputFile::fail(const std::string& action, int error) const {
   throw std::system_error(error, std::generic_category(), "cannot " + action + " " + name_);
+}
+
+bool has_suffix(const std::string& path, std::string_view suffix) {
+  return path.size() >= suffix.size() &&
+         strncasecmp(path.c_str() + path.size() - suffix.size(), suffix.data(), suffix.size()) == 0;
 }
 
 void print(std::string_view text) {

@@ -17,7 +17,13 @@ class OutputFile {
   ~OutputFile();
 
   // Appends a record. On failure, cuts off the part that was written, where that can be done, and throws.
-  void write(std::string_view record);
+  void write(std::string_view record) { write_pieces({record}); }
+  void write_pieces(std::initializer_list<std::string_view> record);
+
+  // For a library that writes by itself. The first call empties the file.
+  int hand_over();
+  // Those written so far. It knows of such a library's only in a regular file.
+  uint64_t bytes() const;
 
   // Takes back the last record, unless it went into a pipe or a device.
   void undo();
@@ -29,6 +35,8 @@ class OutputFile {
   bool is_same_as(const OutputFile& other) const;
 
  private:
+  void forget_old_contents();
+  void append(std::string_view piece);
   [[noreturn]] void fail(const std::string& action, int error) const;
 
   std::string name_;
@@ -36,7 +44,11 @@ class OutputFile {
   struct stat identity_ {};
   bool stale_;  // may still hold old contents
   off_t last_record_bytes_ = 0;
+  uint64_t bytes_ = 0;
 };
+
+// Whatever the case of its letters. `suffix` is in lower case, with its dot.
+bool has_suffix(const std::string& path, std::string_view suffix);
 
 // Writes to standard output, and throws if that fails.
 void print(std::string_view text);

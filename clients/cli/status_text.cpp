@@ -45,7 +45,7 @@ bool waits_for_gpu(const json& camera) {
 std::string format_cell(const json& camera) {
   const std::string decoder = cell(camera, "decoder");
   if (decoder == "-") return cell(camera, "format");
-  const bool has_team = camera.at("decoder_threads") != 1;
+  const bool has_team = camera.at("decoder_threads") > 1;  // false for null
   return cell(camera, "format") + " by " + decoder + (has_team ? " x" + cell(camera, "decoder_threads") : "");
 }
 
@@ -111,7 +111,9 @@ struct Findings {
                        (silence.empty() ? "" : ", with no frame" + silence));
     } else if (state == "idle") {
       ++idle;
-      remarks += line(": idle" + lasting(camera, "seconds_in_state") + ": it opens when someone subscribes");
+      const bool has_ended = camera.value("reason_code", "") == "ended";
+      remarks += line(": idle" + lasting(camera, "seconds_in_state") +
+                      (has_ended ? ": it has played to its end" : ": it opens when someone subscribes"));
     } else if (state != "streaming") {
       const std::string reason = cell(camera, "reason");
       problems +=

@@ -12,7 +12,6 @@ namespace fc::cli {
 namespace {
 
 constexpr unsigned kGraceSeconds = 5;  // for a pipe's reader to take the rest of a frame
-constexpr double kQuietSeconds = 2;    // without a frame, before the user is told why
 
 std::atomic<framecast_subscriber*> current_subscriber{nullptr};
 std::atomic<bool> stop_requested{false}, stop_overdue{false};
@@ -35,17 +34,23 @@ void handle_signal(int number, void (*handler)(int), int flags) {
   sigaction(number, &action, nullptr);
 }
 
+}  // namespace
+
 std::string describe(const framecast::State& state) {
   return state.reason.empty() ? state.name : state.name + ": " + state.reason;
 }
 
-}  // namespace
-
-Stream::Stream(StreamRequest request) : request_(std::move(request)) {
-  subscribe();
+void catch_stop_signals() {
   handle_signal(SIGALRM, on_alarm, 0);
   handle_signal(SIGINT, on_stop, SA_RESTART);
   handle_signal(SIGTERM, on_stop, SA_RESTART);
+}
+
+bool stop_is_requested() { return stop_requested; }
+
+Stream::Stream(StreamRequest request) : request_(std::move(request)) {
+  subscribe();
+  catch_stop_signals();
 }
 
 Stream::~Stream() { current_subscriber = nullptr; }
@@ -58,6 +63,8 @@ void Stream::subscribe() {
 
 framecast::Frame Stream::first() {
   auto frame = next();
+  if (!frame && subscriber_->ended())
+    throw std::runtime_error(request_.name + " has played to its end; `framecast restart` plays it again");
   if (!frame) throw std::runtime_error("stopped before a frame came");
   return *std::move(frame);
 }
@@ -66,7 +73,7 @@ framecast::Frame Stream::first_as(bool (*usable)(std::string_view format), const
   // Only a frame tells the format of a raw stream.
   framecast::Frame frame = first();
   if (usable(frame.format())) return frame;
-  if (request_.states_format)
+  if (!request_.format.empty())
     say("this file cannot hold " + std::string(frame.format()) + "; saving " + otherwise);
   frame.release();
   request_.options.set("format", otherwise).set("mean", "none").set("std", "none");
@@ -76,14 +83,15 @@ framecast::Frame Stream::first_as(bool (*usable)(std::string_view format), const
 
 std::optional<framecast::Frame> Stream::next() {
   using Seconds = std::chrono::duration<double>;
-  if (stop_requested) return std::nullopt;
+  const auto is_over = [this] { return stop_requested || subscriber_->ended(); };
+  if (is_over()) return std::nullopt;
   auto frame = subscriber_->next(Seconds(std::min(request_.timeout_seconds, kQuietSeconds)));
-  if (!frame && !stop_requested && request_.timeout_seconds > kQuietSeconds) {
+  if (!frame && !is_over() && request_.timeout_seconds > kQuietSeconds) {
     const framecast::State state = subscriber_->state();
     if (state.name != "streaming") say("waiting for " + request_.name + ", which is " + describe(state));
     frame = subscriber_->next(Seconds(request_.timeout_seconds - kQuietSeconds));
   }
-  if (frame || stop_requested) return frame;
+  if (frame || is_over()) return frame;
   std::ostringstream message;
   message << "no frame in " << request_.timeout_seconds << " s (--timeout) from " << request_.name
           << ", which is " << describe(subscriber_->state());

@@ -10,7 +10,7 @@ namespace fc::cli {
 struct StreamRequest {
   std::string name;
   framecast::Options options;
-  bool states_format = false;  // among the options
+  std::string dir, format;  // as among the options; empty if not stated
   double timeout_seconds = 10;
 };
 
@@ -22,10 +22,11 @@ class Stream {
   Stream& operator=(const Stream&) = delete;
   ~Stream();
 
-  // Empty after a signal. Throws on time-out, with the camera's state as the cause.
+  // Empty after a signal, and once the camera has ended. Throws on time-out, with the camera's state as the
+  // cause.
   std::optional<framecast::Frame> next();
 
-  // next(), which throws after a signal too.
+  // next(), which throws where that is empty.
   framecast::Frame first();
 
   // first(). If `usable` refuses its format, this subscribes again, to the same picture as `otherwise`.
@@ -37,6 +38,15 @@ class Stream {
   StreamRequest request_;
   std::optional<framecast::Subscriber> subscriber_;
 };
+
+// What a Stream does by itself. From then on SIGINT and SIGTERM only make stop_is_requested() true.
+void catch_stop_signals();
+bool stop_is_requested();
+
+// offline: its reason
+std::string describe(const framecast::State& state);
+
+constexpr double kQuietSeconds = 2;  // without a frame, before the user is told why
 
 // True from a few seconds after the signal, when blocked calls are woken so that they can give up.
 bool stop_is_overdue();

@@ -4,14 +4,14 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cstdio>
 #include <cstdlib>
-#include <utility>
 
 namespace fc::cli {
 namespace {
 
-bool progress_is_shown = false;
+std::atomic<bool> progress_is_shown{false};
 
 struct Room {
   size_t columns, rows;
@@ -62,7 +62,7 @@ std::string inert(std::string_view text) {
 }
 
 void say(std::string_view message) {
-  const char* erase = std::exchange(progress_is_shown, false) ? "\r\x1b[K" : "";
+  const char* erase = progress_is_shown.exchange(false) ? "\r\x1b[K" : "";
   std::fprintf(stderr, "%sframecast: %s\n", erase, inert(message).c_str());
 }
 
@@ -101,6 +101,14 @@ std::string bytes_text(uint64_t bytes) {
   const char* unit = large ? "GiB" : "MiB";
   char text[32];
   std::snprintf(text, sizeof text, "%.1f %s", static_cast<double>(bytes) / unit_bytes, unit);
+  return text;
+}
+
+std::string clock_text(std::chrono::steady_clock::duration time) {
+  const int64_t seconds = std::chrono::duration_cast<std::chrono::seconds>(time).count();
+  char text[48];
+  std::snprintf(text, sizeof text, "%d:%02d:%02d", static_cast<int>(seconds / 3600),
+                static_cast<int>(seconds / 60 % 60), static_cast<int>(seconds % 60));
   return text;
 }
 

@@ -1,6 +1,7 @@
 // Text for people.
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <stdexcept>
 #include <string>
@@ -23,6 +24,8 @@ void say(std::string_view message);
 // Whether `fd` is a terminal whose cursor can be moved.
 bool can_redraw(int fd);
 
+constexpr std::chrono::milliseconds kProgressPeriod{250};
+
 // A line on standard error that the next one, or say(), replaces. Only for a terminal.
 void show_progress(std::string_view text);
 
@@ -31,6 +34,9 @@ std::string redrawn_screen(std::string_view text, bool first);
 
 // 7.9 MiB
 std::string bytes_text(uint64_t bytes);
+
+// 1:02:03
+std::string clock_text(std::chrono::steady_clock::duration time);
 
 using Row = std::vector<std::string>;
 

@@ -1,7 +1,5 @@
 #include "y4m.hpp"
 
-#include <strings.h>
-
 #include <cmath>
 
 namespace fc::cli {
@@ -67,10 +65,6 @@ char field_letter(int field) {
 }
 
 }  // namespace
-
-bool is_y4m_name(std::string_view path) {
-  return path.size() >= 4 && strncasecmp(&path[path.size() - 4], ".y4m", 4) == 0;
-}
 
 bool y4m_holds(std::string_view format) { return find_y4m_format(format) != nullptr; }
 

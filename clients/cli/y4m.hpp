@@ -7,8 +7,6 @@
 
 namespace fc::cli {
 
-bool is_y4m_name(std::string_view path);
-
 // Whether such frames go into a .y4m file without loss. The functions below take no others.
 bool y4m_holds(std::string_view format);
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <stdexcept>
 #include <string_view>
 
 namespace fc::gst {
@@ -139,6 +140,42 @@ void request_rate(const GstStructure* offered, GstStructure* choices, Keys& keys
   }
 }
 
+void describe_video(const GstCaps* caps, Keys& keys) {
+  GstVideoInfo video;
+  if (!gst_video_info_from_caps(&video, caps))
+    throw std::runtime_error("cannot read the caps " + describe(caps));
+  const std::string_view gst_name = GST_VIDEO_INFO_NAME(&video);
+  const auto* format = std::find_if(std::begin(kFormats), std::end(kFormats),
+                                    [&](const Format& f) { return f.gst_name == gst_name; });
+  if (format == std::end(kFormats)) throw std::runtime_error("framecast has no format for " + describe(caps));
+  keys["format"] = format->name;
+  if (video.interlace_mode == GST_VIDEO_INTERLACE_MODE_INTERLEAVED) {
+    const bool is_bottom_first =
+        GST_VIDEO_INFO_FIELD_ORDER(&video) == GST_VIDEO_FIELD_ORDER_BOTTOM_FIELD_FIRST;
+    const bool has_order = GST_VIDEO_INFO_FIELD_ORDER(&video) != GST_VIDEO_FIELD_ORDER_UNKNOWN;
+    keys["field"] = is_bottom_first ? "interlaced_bt" : "interlaced_tb";
+    if (!has_order) keys["field"] = "interlaced";
+  }
+  // Where the caps have no tags, GStreamer has filled in its guess.
+  const bool is_tagged = gst_structure_has_field(gst_caps_get_structure(caps, 0), "colorimetry");
+  if (!is_tagged || GST_VIDEO_INFO_COMP_DEPTH(&video, 0) > 8) return;
+  const GstVideoColorimetry& colour = video.colorimetry;
+  if (colour.range == GST_VIDEO_COLOR_RANGE_0_255) keys["range"] = "full";
+  if (colour.range == GST_VIDEO_COLOR_RANGE_16_235) keys["range"] = "limited";
+  if (colour.matrix == GST_VIDEO_COLOR_MATRIX_BT601) keys["matrix"] = "bt601";
+  if (colour.matrix == GST_VIDEO_COLOR_MATRIX_BT709) keys["matrix"] = "bt709";
+  if (colour.matrix == GST_VIDEO_COLOR_MATRIX_BT2020) keys["matrix"] = "bt2020";
+}
+
+// Streams state rates and aspects that no camera has, such as 90000/1 for a rate that varies.
+void describe_ratio(const GstStructure* fields, const char* field, double most, const char* key, Keys& keys) {
+  int top = 0;
+  int bottom = 1;
+  gst_structure_get_fraction(fields, field, &top, &bottom);
+  const bool is_plausible = top > 0 && top <= most * bottom && bottom <= most * top;
+  if (is_plausible) keys[key] = std::to_string(top) + "/" + std::to_string(bottom);
+}
+
 }  // namespace
 
 Caps template_caps() {
@@ -190,6 +227,26 @@ Caps caps_of(const framecast_frame_info& frame) {
     gst_structure_remove_field(fields, "colorimetry");
   }
   return caps;
+}
+
+Keys description_of(const GstCaps* caps) {
+  constexpr double kMostFps = 999, kMostAspect = 10;
+  const GstStructure* fields = gst_caps_get_structure(caps, 0);
+  int width = 0;
+  int height = 0;
+  gst_structure_get(fields, "width", G_TYPE_INT, &width, "height", G_TYPE_INT, &height, nullptr);
+  Keys keys{{"size", std::to_string(width) + "x" + std::to_string(height)}};
+  describe_ratio(fields, "framerate", kMostFps, "fps", keys);
+  describe_ratio(fields, "pixel-aspect-ratio", kMostAspect, "pixel_aspect", keys);
+  if (gst_structure_has_name(fields, "image/jpeg")) {
+    keys["format"] = "mjpeg";
+  } else if (gst_structure_has_name(fields, "video/x-bayer")) {
+    keys["format"] = std::string("bayer_") + gst_structure_get_string(fields, "format") + "8";
+    keys["stride"] = std::to_string(GST_ROUND_UP_4(width));
+  } else {
+    describe_video(caps, keys);
+  }
+  return keys;
 }
 
 Keys keys_for(const GstCaps* offered, const GstCaps* wanted, bool is_raw) {

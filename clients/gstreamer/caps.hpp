@@ -23,6 +23,9 @@ Caps template_caps();
 // Null for a format that GStreamer lacks.
 Caps caps_of(const framecast_frame_info& frame);
 
+// A publisher's options for frames of these caps, which are among the template's.
+Keys description_of(const GstCaps* caps);
+
 // The output keys that bring frames of the caps `offered` nearest to those `wanted`.
 // `is_raw` says that the frames on offer are the camera's own.
 Keys keys_for(const GstCaps* offered, const GstCaps* wanted, bool is_raw);

@@ -1,6 +1,7 @@
 // framecastsrc as GObject and GStreamer see it: properties, virtual functions and errors.
 #include <gst/base/gstpushsrc.h>
 
+#include "plugin.hpp"
 #include "source.hpp"
 
 namespace fc::gst {
@@ -94,29 +95,6 @@ void get_property(GObject* object, guint id, GValue* value, GParamSpec* spec) {
   }
 }
 
-GstResourceError resource_error(const std::exception& error) {
-  const auto* known = dynamic_cast<const framecast::Error*>(&error);
-  switch (known ? known->code() : FRAMECAST_ERROR_SYSTEM) {
-    case FRAMECAST_ERROR_INVALID:
-      return GST_RESOURCE_ERROR_SETTINGS;
-    case FRAMECAST_ERROR_NO_DAEMON:
-      return GST_RESOURCE_ERROR_OPEN_READ;
-    case FRAMECAST_ERROR_PERMISSION:
-      return GST_RESOURCE_ERROR_NOT_AUTHORIZED;
-    case FRAMECAST_ERROR_NO_STREAM:
-      return GST_RESOURCE_ERROR_NOT_FOUND;
-    case FRAMECAST_ERROR_LIMIT:
-      return GST_RESOURCE_ERROR_NO_SPACE_LEFT;
-    default:
-      return GST_RESOURCE_ERROR_FAILED;
-  }
-}
-
-void post_error(void* element, const std::exception& error) {
-  gst_element_message_full(GST_ELEMENT(element), GST_MESSAGE_ERROR, GST_RESOURCE_ERROR, resource_error(error),
-                           g_strdup(error.what()), nullptr, __FILE__, GST_FUNCTION, __LINE__);
-}
-
 gboolean start(GstBaseSrc* element) try {
   const Locked members(element);
   members->source = std::make_shared<Source>(element, members->settings);
@@ -136,6 +114,8 @@ GstFlowReturn create(GstPushSrc* element, GstBuffer** buffer) try {
   return GST_FLOW_OK;
 } catch (const Flushing&) {
   return GST_FLOW_FLUSHING;
+} catch (const Source::Ended&) {
+  return GST_FLOW_EOS;
 } catch (const Source::NotNegotiated& error) {
   GST_ELEMENT_ERROR(element, CORE, NEGOTIATION, ("%s", error.what()), (nullptr));
   return GST_FLOW_NOT_NEGOTIATED;
@@ -234,13 +214,8 @@ void gst_framecast_src_init(GstFramecastSrc* self) {
   gst_base_src_set_format(GST_BASE_SRC(self), GST_FORMAT_TIME);
 }
 
-gboolean register_element(GstPlugin* plugin) {
-  return gst_element_register(plugin, "framecastsrc", GST_RANK_NONE, gst_framecast_src_get_type());
-}
-
 }  // namespace
-}  // namespace fc::gst
 
-GST_PLUGIN_DEFINE(GST_VERSION_MAJOR, GST_VERSION_MINOR, framecast, "Cameras served by framecast",
-                  fc::gst::register_element, PACKAGE_VERSION, GST_LICENSE_UNKNOWN, PACKAGE,
-                  "Unknown package origin")
+GType source_type() { return gst_framecast_src_get_type(); }
+
+}  // namespace fc::gst

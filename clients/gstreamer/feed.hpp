@@ -6,11 +6,9 @@
 #include <mutex>
 
 #include "caps.hpp"
+#include "waiting.hpp"
 
 namespace fc::gst {
-
-// Thrown out of a wait by Feed::set_flushing().
-struct Flushing {};
 
 // set_flushing() is for any thread, the rest for the streaming thread.
 class Feed {
@@ -20,13 +18,12 @@ class Feed {
   bool is_subscribed() const { return subscriber_ != nullptr; }
 
   std::optional<framecast::Frame> next(std::chrono::seconds timeout);
+  bool has_ended() const { return subscriber_->ended(); }
   framecast::State state() const;
 
   void set_flushing(bool flushing);
 
  private:
-  template <class Call>
-  auto await(Call call) const;
   void set_subscriber(std::shared_ptr<framecast::Subscriber> subscriber);
 
   std::atomic<bool> flushing_{false};

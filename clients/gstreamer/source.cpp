@@ -16,16 +16,6 @@ std::string take_key(Keys& keys, const char* key) {
   return node ? node.mapped() : "";
 }
 
-double parse_wait(const std::string& text) {
-  if (text.empty() || g_ascii_strcasecmp(text.c_str(), "false") == 0) return 0;
-  if (g_ascii_strcasecmp(text.c_str(), "true") == 0) return INFINITY;
-  char* end = nullptr;
-  const double seconds = g_ascii_strtod(text.c_str(), &end);
-  if (*end == '\0' && seconds >= 0) return seconds;
-  throw framecast::Error(FRAMECAST_ERROR_INVALID,
-                         "the property wait is not true, false or a number of seconds");
-}
-
 auto caps_fields(const framecast_frame_info& f) {
   return std::make_tuple(std::string_view(f.format), f.width, f.height, f.matrix, f.range, f.field,
                          f.pixel_aspect);
@@ -78,6 +68,7 @@ framecast::Frame Source::next_frame() {
       if (timing_.is_current(frame->info())) return std::move(*frame);
       continue;
     }
+    if (feed_.has_ended()) throw Ended();
     const framecast::State state = feed_.state();
     if (state.name == "streaming" || state.reason_code == reported) continue;
     reported = state.reason_code;

@@ -33,6 +33,7 @@ class Source {
   Feed& feed() { return feed_; }
   Timing& timing() { return timing_; }
 
+  struct Ended {};  // the camera has played to its end
   struct NotNegotiated : std::runtime_error {
     using std::runtime_error::runtime_error;
   };

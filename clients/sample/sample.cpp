@@ -53,7 +53,7 @@ void watch(const std::string& stream, const framecast::Options& options, int cou
   if (show) renderer.emplace();
 
   Tally total, second;
-  while (!stopping && (count == 0 || total.frames < count)) {
+  while (!stopping && !camera.ended() && (count == 0 || total.frames < count)) {
     if (const auto frame = camera.next(200ms)) {
       // The pixels are at frame->data(), frame->stride() bytes a row, until `frame` goes out of scope.
       if (total.frames == 0) {

@@ -13,6 +13,8 @@ namespace {
 
 constexpr int64_t kShortestPause = 50 * kMillisecond;
 constexpr int64_t kLongestPause = 500 * kMillisecond;
+// Each try costs a process, and perhaps a login that a camera counts.
+constexpr int64_t kLongestPauseOfPlayer = 4 * kSecond;
 
 void check_against(const CameraConfig& config, const SourceMode& mode) {
   check_suitability(config, mode.is_jpeg() ? PixelFormat::kMjpeg : mode.layout.format, mode.layout.size);
@@ -44,7 +46,7 @@ void Camera::reserve() {
   if (forecast_) reserve_input(forecast_->terms);
 }
 
-void Camera::promise_source() { source_promise_.set(config_.kind == SourceKind::kPattern ? 0 : 1); }
+void Camera::promise_source() { source_promise_.set(source_descriptors(config_)); }
 
 size_t Camera::bytes_to_reserve() const {
   const size_t bytes = camera_bytes(context_.plan, config_, forecast_);
@@ -68,6 +70,7 @@ void Camera::start() {
     pulse_.adopt_this_thread();
     if (!stopping_) begin_thread();
     run();
+    opener_.close("removed", {});
     if (retired_) {
       outputs_.close();
       scheduler_.close();
@@ -180,18 +183,24 @@ void Camera::run() {
     if (restarting) ways_.forget();
     if (!wanted_) {
       go_down(CameraState::kIdle, "on_demand", "closed until someone subscribes");
+      close_origin();
+      Pulse::wait(interrupt_, kNever);
+      continue;
+    }
+    if (has_played_out_ && !restarting) {
       Pulse::wait(interrupt_, kNever);
       continue;
     }
     if (restarting || health_.idle()) {
       go_down(CameraState::kStarting, "starting",
               restarting ? "restarting, as asked" : "opening for a subscriber");
+      close_origin();
     }
     const int64_t began = now_ns();
     try_streaming();
     if (health_.last_frame_ns() > began) pause = kShortestPause;
     Pulse::wait(interrupt_, now_ns() + pause);
-    pause = std::min(2 * pause, kLongestPause);
+    pause = std::min(2 * pause, has_player(config_) ? kLongestPauseOfPlayer : kLongestPause);
   }
 }
 
@@ -202,7 +211,19 @@ void Camera::pause_outputs() {
 
 void Camera::go_down(CameraState state, const char* code, const char* reason) {
   pause_outputs();
+  set_ended(code == std::string_view("ended"));  // before the new state, which wakes subscribers
   health_.down(state, code, reason);
+}
+
+void Camera::set_ended(bool ended) {
+  if (ended != has_played_out_) outputs_.set_ended(ended);
+  has_played_out_ = ended;
+}
+
+// After a change of mode, the next source goes on with the same publisher, player or place in a recording.
+void Camera::close_origin() {
+  const Json state = health_.state();
+  if (state.at("reason_code") != "source_changed") opener_.close(state.at("reason_code"), state.at("reason"));
 }
 
 void Camera::try_streaming() {
@@ -218,6 +239,7 @@ void Camera::try_streaming() {
   } catch (const std::exception& error) {
     go_down(CameraState::kOffline, "system_error", error.what());
   }
+  close_origin();
   input_reservation_.set_taken(false);
   promise_source();
 }
@@ -250,7 +272,8 @@ void Camera::provide(const Feed& feed, const InputTerms& input) {
 
 void Camera::stream() {
   const MemoryPlan& plan = context_.plan;
-  const std::unique_ptr<Source> source = opener_.open();
+  const std::unique_ptr<Source> source = opener_.open(interrupt_);
+  if (!source) return;
   source_promise_.set(0);
   Pulse::beat();
   const SourceMode& mode = source->mode();

@@ -87,8 +87,10 @@ class Camera {
   std::optional<Captured> next_frame(Source& source, CaptureTrial& trial, FramePath& path);
   bool is_called_away();
   void promise_source();
+  void close_origin();
   void pause_outputs();
   void go_down(CameraState state, const char* code, const char* reason);
+  void set_ended(bool ended);
   void reserve_input(const InputTerms& input, std::optional<CaptureWay> way = std::nullopt);
   void check_keys(const SourceMode& mode) const;
   void provide(const Feed& feed, const InputTerms& input);
@@ -106,6 +108,7 @@ class Camera {
   OutputSet outputs_;
   Scheduler scheduler_;
   Pulse pulse_;
+  bool has_played_out_ = false;  // with `loop: false`
 
   // The main thread sets one of these flags, and then `interrupt_`. Decoders set that alone.
   std::atomic<bool> wanted_, restarting_{false}, stopping_{false}, retired_{false};

@@ -20,8 +20,8 @@ bool contains(const Cameras& cameras, const std::shared_ptr<Camera>& camera) {
 // Whether the second will get the mode that the first had, unless the source itself changes.
 bool asks_for_same_mode(const CameraConfig& a, const CameraConfig& b) {
   const auto keys = [](const CameraConfig& c) {
-    return std::tie(c.kind, c.location, c.node_index, c.size, c.format, c.stride, c.field, c.input,
-                    c.standard, c.edid);
+    return std::tie(c.kind, c.location, c.address, c.topic, c.node_index, c.size, c.format, c.stride, c.field,
+                    c.input, c.standard, c.edid);
   };
   return keys(a) == keys(b);
 }

@@ -1,9 +1,10 @@
-// What the camera loop asks of a device, a file or a pattern.
+// What the camera loop asks of any source of frames.
 #pragma once
 
 #include <string_view>
 
 #include "core/posix.hpp"
+#include "core/text.hpp"
 #include "daemon/capture/sensor.hpp"
 #include "daemon/frame/drops.hpp"
 #include "daemon/frame/frame.hpp"
@@ -26,11 +27,19 @@ class SourceDown : public std::runtime_error {
   CameraState state_;
 };
 
+// For a source with `loop: false`. Its camera stays closed until it is restarted.
+inline SourceDown end_of(const CameraConfig& config) {
+  return {"ended", printable(config.location) + " has played to its end", CameraState::kIdle};
+}
+
 // Trouble that Source::restart() may cure.
 class StreamFault : public SourceDown {
  public:
   using SourceDown::SourceDown;
 };
+
+// A file is worth playing whole, so a frame of one is passed over only if it is later than this.
+constexpr int64_t kLatestFileFrame = 500 * kMillisecond;
 
 // An open source. It belongs to the camera's thread, and reports any trouble by throwing SourceDown.
 class Source {

@@ -3,7 +3,10 @@
 #include <nlohmann/json.hpp>
 
 #include "daemon/capture/file/file_source.hpp"
+#include "daemon/capture/link/player_origin.hpp"
+#include "daemon/capture/link/publisher_origin.hpp"
 #include "daemon/capture/pattern_source.hpp"
+#include "daemon/capture/replay/replay_origin.hpp"
 #include "daemon/capture/v4l2/v4l2_source.hpp"
 #include "ipc/refusal.hpp"
 
@@ -39,7 +42,31 @@ Json control_json(const Device& device, const Control& control, bool kept) {
   return json;
 }
 
+std::unique_ptr<Origin> make_origin(const CameraConfig& config, DropCounts& drops) {
+  if (config.kind == SourceKind::kPublisher) return std::make_unique<PublisherOrigin>(config, drops);
+  if (config.kind == SourceKind::kMcap) return std::make_unique<ReplayOrigin>(config, drops);
+  return has_player(config) ? std::make_unique<PlayerOrigin>(config, drops) : nullptr;
+}
+
 }  // namespace
+
+SourceOpener::SourceOpener(const CameraConfig& config, VideoSystem& video, DropCounts& drops)
+    : config_(config),
+      video_(video),
+      drops_(drops),
+      finder_(video, config),
+      keeper_(config.name, config.controls),
+      origin_(make_origin(config, drops)) {}
+
+void SourceOpener::close(const std::string& code, const std::string& reason) {
+  if (origin_) origin_->close(code, reason);
+}
+
+UniqueFd SourceOpener::admit_publisher() {
+  if (auto* place = dynamic_cast<PublisherOrigin*>(origin_.get())) return place->admit();
+  throw Refusal(FRAMECAST_ERROR_INVALID, config_.name + " is a " + source_noun(config_) +
+                                             "; only a camera with `publisher: true` takes a publisher");
+}
 
 std::unique_ptr<Source> SourceOpener::open() {
   if (is_device(config_))
@@ -51,9 +78,8 @@ std::unique_ptr<Source> SourceOpener::open() {
 // Describes the controls that `act` returns.
 Json SourceOpener::answer(const std::function<std::vector<Control>(const Device&)>& act) {
   if (!is_device(config_)) {
-    throw Refusal(FRAMECAST_ERROR_INVALID, config_.name + " is a " +
-                                               (config_.kind == SourceKind::kPattern ? "pattern" : "file") +
-                                               ", which has no controls");
+    throw Refusal(FRAMECAST_ERROR_INVALID,
+                  config_.name + " is a " + source_noun(config_) + ", which has no controls");
   }
   try {
     const Device device = finder_.find();

@@ -29,7 +29,7 @@ std::vector<PlanShape> possible_plans(const Config& config) {
 
 void print_camera(const CameraConfig& camera) {
   const std::optional<Forecast> input = forecast_of(camera);
-  const bool is_path = camera.kind != SourceKind::kBusInfo && camera.kind != SourceKind::kPattern;
+  const bool is_path = camera.kind == SourceKind::kDevice || is_file(camera);
   const bool absent = is_path && ::access(camera.location.c_str(), F_OK) != 0 && errno == ENOENT;
   std::printf("  %s: %s%s", camera.name.c_str(), printable(camera.location).c_str(),
               absent ? " (not there now; the camera stays offline until it is)" : "");

@@ -37,7 +37,7 @@ Worker::Queue controls_queue(Camera& camera) { return &camera.opener(); }
 }  // namespace
 
 bool LiveControl::handles(const std::string& op) {
-  return op == "controls" || op == "set" || op == "restart" || op == "reload";
+  return op == "controls" || op == "set" || op == "restart" || op == "reload" || op == "publish";
 }
 
 std::optional<Reply> LiveControl::request(uint64_t peer, const Json& request) {
@@ -45,6 +45,10 @@ std::optional<Reply> LiveControl::request(uint64_t peer, const Json& request) {
   if (op == "restart") {
     fleet_.find(request.at("camera"))->restart();
     return Reply{Json::object(), {}};
+  }
+  if (op == "publish") {
+    UniqueFd link = fleet_.find(request.at("camera"))->opener().admit_publisher();
+    return Reply{Json::object(), {std::make_shared<const UniqueFd>(std::move(link))}};
   }
   if (op == "reload") {
     check_room(&reloading_);

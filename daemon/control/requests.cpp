@@ -20,9 +20,10 @@ std::optional<Reply> Requests::request(const Peer& peer, const Json& request) {
   if (op == "buffer") return buffer(peer, request);
   if (LiveControl::handles(op)) return live_control_.request(peer.id, request);
   if (op != "attach") {
-    throw Refusal(FRAMECAST_ERROR_INVALID,
-                  "unknown op " + quote(op) +
-                      "; there are attach, buffer, controls, reload, restart, set, state and status");
+    throw Refusal(
+        FRAMECAST_ERROR_INVALID,
+        "unknown op " + quote(op) +
+            "; there are attach, buffer, controls, publish, reload, restart, set, state and status");
   }
   AttachRequest attach = parse_attach(request);
   const Stream stream = find_stream(attach.stream, attach.output, attach.gpu);

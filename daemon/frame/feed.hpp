@@ -40,7 +40,8 @@ struct Feed {
 };
 
 inline InputTerms input_terms(const CameraConfig& config, const Feed& feed) {
-  return {feed.mode.layout, config.io, feed.mode.needs_preparing(), feed.keeps_previous()};
+  return {feed.mode.layout, config.io, feed.mode.needs_preparing(), feed.keeps_previous(),
+          source_bytes(config, feed.mode.layout, feed.mode.is_jpeg())};
 }
 
 // By the mode that the same source has had, if there is one, or else by the configuration alone.

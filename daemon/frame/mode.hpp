@@ -55,6 +55,7 @@ struct SourceMode : InputShape {
   std::vector<std::string> warnings;  // where the driver has not done what the configuration states
   int sample_shift = 0;               // at the start
   ShiftRule shift_rule = ShiftRule::kFixed;
+  std::string decoder;  // the GStreamer element that made the frames, if one did
 
   bool is_jpeg() const { return jpeg_bytes != 0; }
   // Whether kernels cannot read the frames as they are captured.

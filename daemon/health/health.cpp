@@ -86,7 +86,7 @@ void Health::decodes_with(const char* decoder, size_t threads) {
 }
 
 void Health::down(CameraState state, const std::string& code, const std::string& reason) {
-  const bool on_purpose = state == CameraState::kIdle || code == "starting";
+  const bool on_purpose = state == CameraState::kIdle || code == "starting" || code == "no_publisher";
   if (state != books_.state || code != books_.code)
     log_.change(kStateNames[static_cast<int>(state)], reason, !on_purpose, now_ns());
   lost_ = lost_ || (!on_purpose && books_.state == CameraState::kStreaming);
@@ -196,6 +196,7 @@ Json Health::report() const {
   report["gpu_wait_us"] = books.gpu_waits.percentiles();
   const bool decodes = books.mode && books.mode->is_jpeg();
   report["decoder"] = decodes ? Json(books.decoder) : Json();
+  if (books.mode && !books.mode->decoder.empty()) report["decoder"] = books.mode->decoder;
   report["decoder_threads"] = decodes ? Json(books.decoder_threads) : Json();
   return report;
 }

@@ -30,6 +30,7 @@ struct InputTerms {
   IoMethod io = IoMethod::kAuto;
   bool needs_preparing = false;  // the pictures are made in a buffer of their own, and not captured into one
   bool keeps_previous = false;   // for adaptive deinterlacing
+  size_t source_bytes = 0;       // what the source allocates for itself
 };
 
 // What is known of a driver before it is tried.

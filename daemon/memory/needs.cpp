@@ -20,12 +20,22 @@ size_t developed_bytes(const ImageLayout& input) {
 
 }  // namespace
 
+size_t source_bytes(const CameraConfig& camera, const ImageLayout& layout, bool is_jpeg) {
+  const size_t frame_bytes = round_up_to_page(is_jpeg ? largest_jpeg(layout) : layout.bytes);
+  // A chunk is there as it is stored, and as it is once inflated.
+  if (camera.kind == SourceKind::kMcap) return 2 * frame_bytes;
+  if (camera.kind != SourceKind::kPublisher && !has_player(camera)) return 0;
+  const size_t private_copies = is_jpeg ? 1 : 0;
+  return (kCaptureBuffers + private_copies) * frame_bytes;
+}
+
 size_t input_bytes(const PlanShape& plan, const InputTerms& input, CaptureWay way) {
   const size_t lent = lends_buffers(way) ? kCaptureBuffers : 0;
   const size_t spare = input.needs_preparing ? 1 : 0;
   const bool in_place = input.needs_preparing ? plan.has_pinned_input() : is_read_by_gpu(way);
   const size_t ring = input_ring_slots(plan, in_place, input.keeps_previous);
-  return (lent + spare + ring) * round_up_to_page(input.layout.bytes) + developed_bytes(input.layout);
+  return (lent + spare + ring) * round_up_to_page(input.layout.bytes) + developed_bytes(input.layout) +
+         input.source_bytes;
 }
 
 size_t input_bytes(const PlanShape& plan, const InputTerms& input) {
@@ -52,7 +62,7 @@ std::optional<Forecast> forecast_of(const CameraConfig& camera) {
       camera.deinterlace == DeinterlaceChoice::kAuto || camera.deinterlace == DeinterlaceChoice::kAdaptive;
   const ImageLayout layout = make_layout(format, *camera.size, camera.stride);
   const InputTerms terms{layout, camera.io, is_jpeg || !is_woven(fields),
-                         fields != FieldLayout::kNone && is_adaptive};
+                         fields != FieldLayout::kNone && is_adaptive, source_bytes(camera, layout, is_jpeg)};
   return Forecast{terms, {layout, camera.pixel_aspect.value_or(1), 0, /*format_is_guess=*/!camera.format}};
 }
 
@@ -91,15 +101,21 @@ void check_budget(const Config& config, const PlanShape& plan, const MemoryBudge
                "size, or the number of cameras and outputs");
 }
 
-// Its thread has two events, and each ring a header.
+// Its thread has two events, and a third for a publisher's arrival. Each ring has a header.
 long first_descriptors(const CameraConfig& camera) {
-  return 2 + static_cast<long>(distinct_outputs(camera).size());
+  const long events = camera.kind == SourceKind::kPublisher ? 3 : 2;
+  return events + static_cast<long>(distinct_outputs(camera).size());
+}
+
+// A link comes with the memory that is lent over it.
+long source_descriptors(const CameraConfig& camera) {
+  if (camera.kind == SourceKind::kPattern) return 0;
+  return camera.kind == SourceKind::kPublisher || has_player(camera) ? 2 : 1;
 }
 
 long camera_descriptors(const CameraConfig& camera) {
   const size_t for_slots = 2 * kSlotsUnwatched * distinct_outputs(camera).size();
-  const long for_source = camera.kind == SourceKind::kPattern ? 0 : 1;
-  return first_descriptors(camera) + static_cast<long>(for_slots) + for_source;
+  return first_descriptors(camera) + static_cast<long>(for_slots) + source_descriptors(camera);
 }
 
 long configured_descriptors(const Config& config) {

@@ -15,6 +15,13 @@ constexpr size_t kSlotsUnwatched = 2;
 // Of the picture into which a converter develops Bayer.
 inline ImageLayout developed_layout(Size size) { return make_layout(PixelFormat::kRgba, size); }
 
+// Noise at the highest quality stays under this, with room for metadata.
+inline size_t largest_jpeg(const ImageLayout& decoded) { return 2 * decoded.bytes + (size_t{256} << 10); }
+
+// What a source allocates for itself: the buffers that it lends to a publisher, or those of a recording's
+// chunk.
+size_t source_bytes(const CameraConfig& camera, const ImageLayout& layout, bool is_jpeg);
+
 // A camera's capture buffers, its buffers for preparing and developing, and its input ring.
 size_t input_bytes(const PlanShape& plan, const InputTerms& input, CaptureWay way);
 // The same for the usual way. The way of a source's own buffers never needs more.
@@ -50,6 +57,7 @@ void check_budget(const Config& config, const PlanShape& plan, const MemoryBudge
 
 // The descriptors that a camera takes as it is made, and all that it takes or keeps back with no subscribers.
 long first_descriptors(const CameraConfig& camera);
+long source_descriptors(const CameraConfig& camera);  // while it is open
 long camera_descriptors(const CameraConfig& camera);
 long configured_descriptors(const Config& config);
 

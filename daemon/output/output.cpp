@@ -90,7 +90,8 @@ void Output::expect(const InputShape& input, bool is_real, Claimant claimant) {
     replace_destination(nullptr);
   }
   shape_ = shape;
-  is_outsized_ = requested() && !is_modest(shape, input);
+  // The room for a small JPEG can be more than its picture takes.
+  is_outsized_ = requested() && !is_raw(spec_) && !is_modest(shape, input);
   set_report({shape.layout.size, report().reason});
   // The memory may have been promised long ago.
   if (is_real && !ready_) reserve_slots(shape.layout, slots_reserved(), "starting " + label_, claimant);

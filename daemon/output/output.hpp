@@ -77,6 +77,7 @@ class Output {
   uint64_t stretch() const { return stretch_; }
   // No frame follows the last for now.
   void pause();
+  void set_ending(uint64_t ending) { ring_.set_ending(ending); }
 
   // A slot to write. It keeps its memory alive, whatever happens to the output meanwhile.
   struct Loan {

@@ -25,7 +25,9 @@ OutputSet::OutputSet(const Context& context, const CameraConfig& config,
 
 std::shared_ptr<Output> OutputSet::make_output(const std::vector<std::string>& names, const OutputSpec& spec,
                                                Residence residence) {
-  return std::make_shared<Output>(context_, camera_, names, spec, residence, dropped_);
+  auto output = std::make_shared<Output>(context_, camera_, names, spec, residence, dropped_);
+  output->set_ending(ending_);
+  return output;
 }
 
 void OutputSet::reserve() {
@@ -122,6 +124,13 @@ void OutputSet::shed_subscribers() {
     output->shut({});
     output->supersede();
   }
+}
+
+void OutputSet::set_ended(bool ended) {
+  const std::lock_guard lock(change_mutex_);
+  ending_ = ended ? ++last_ending_ : 0;
+  const std::shared_ptr<const List> outputs = list();
+  for (const auto& output : *outputs) output->set_ending(ending_);
 }
 
 void OutputSet::close() {

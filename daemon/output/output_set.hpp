@@ -33,6 +33,9 @@ class OutputSet {
   // added. Those of configured outputs have to attach again, and are then refused if there is no room.
   void shed_subscribers();
 
+  // For the camera's thread: tells subscribers, now and to come, whether the source has played to its end.
+  void set_ended(bool ended);
+
   // For the camera's thread, as it ends: gives all memory back, and supersedes every output, now and to come.
   void close();
 
@@ -62,6 +65,7 @@ class OutputSet {
   std::optional<InputShape> input_;
   bool input_is_real_ = false;  // it is the source's word, and not only the configuration's
   bool closed_ = false;
+  uint64_t ending_ = 0, last_ending_ = 0;  // as in RingHeader
   uint64_t last_requested_ = 0;
   // A writer may still have these in hand, and must not be the one to free them.
   List departed_;

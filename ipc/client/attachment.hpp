@@ -38,6 +38,11 @@ class Attachment : public std::enable_shared_from_this<Attachment> {
   bool has_paused_since(uint64_t sequence) const {
     return hung_up_ || reader_.is_from_before_a_pause(sequence);
   }
+  // That of the ring, but 0 while frames remain to be taken.
+  uint64_t ending() const {
+    const uint64_t ending = reader_.ending();  // first, since the last frames are published before it
+    return reader_.has_frame() ? 0 : ending;
+  }
   // As those of RingReader.
   uint64_t unread() const { return reader_.unread(); }
   void resume_after(uint64_t lost) { reader_.resume_after(lost); }

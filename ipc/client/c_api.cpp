@@ -8,6 +8,7 @@
 #include "core/text.hpp"
 #include "core/time.hpp"
 #include "ipc/client/group.hpp"
+#include "ipc/client/publisher.hpp"
 #include "ipc/client/subscriber.hpp"
 #include "ipc/socket_dir.hpp"
 
@@ -46,9 +47,14 @@ T& required(T* argument, const char* name) {
   return *argument;
 }
 
-void refuse_if_inherited(bool inherited) {
+void refuse_if_inherited(bool inherited, const char* remedy = "subscribe again") {
   if (inherited)
-    throw fc::Refusal(FRAMECAST_ERROR_FORKED, "this belongs to the parent process; subscribe again");
+    throw fc::Refusal(FRAMECAST_ERROR_FORKED, std::string("this belongs to the parent process; ") + remedy);
+}
+
+framecast_publisher& usable(framecast_publisher* publisher) {
+  refuse_if_inherited(required(publisher, "publisher").inherited(), "publish from there");
+  return *publisher;
 }
 
 bool is_usable(const framecast_frame* frame) { return frame && !frame->inherited(); }
@@ -115,6 +121,10 @@ framecast_result framecast_next(framecast_subscriber* subscriber, int64_t timeou
 
 void framecast_interrupt(framecast_subscriber* subscriber) {
   if (subscriber && !subscriber->inherited()) subscriber->interrupt();
+}
+
+int framecast_has_ended(const framecast_subscriber* subscriber) {
+  return subscriber && subscriber->has_ended();
 }
 
 int framecast_fd(const framecast_subscriber* subscriber) {
@@ -196,6 +206,8 @@ void framecast_group_interrupt(framecast_group* group) {
   if (group && !group->inherited()) group->interrupt();
 }
 
+int framecast_group_has_ended(const framecast_group* group) { return group && group->has_ended(); }
+
 int framecast_group_fd(const framecast_group* group) {
   return group && !group->inherited() ? group->fd() : -1;
 }
@@ -206,6 +218,46 @@ framecast_result framecast_group_get_state(const framecast_group* group, size_t 
     refuse_if_inherited(required(group, "group").inherited());
     return fill_sized(required(state, "state"), group->state(index));
   });
+}
+
+framecast_result framecast_publish(const char* camera, const framecast_option* options, size_t option_count,
+                                   framecast_publisher** publisher) {
+  return guarded([&] {
+    required(publisher, "publisher") = nullptr;
+    *publisher = new framecast_publisher(&required(camera, "camera"),
+                                         fc::parse_publisher_options(options, option_count));
+    return FRAMECAST_OK;
+  });
+}
+
+framecast_result framecast_publisher_get_info(const framecast_publisher* publisher,
+                                              framecast_frame_info* info) {
+  return guarded(
+      [&] { return fill_sized(required(info, "info"), required(publisher, "publisher").layout()); });
+}
+
+framecast_result framecast_publisher_loan(framecast_publisher* publisher, int64_t timeout_ns,
+                                          uint8_t** data) {
+  return guarded([&] {
+    required(data, "data") = nullptr;
+    *data = usable(publisher).loan(deadline_after(timeout_ns));
+    return *data ? FRAMECAST_OK : FRAMECAST_TIMEOUT;
+  });
+}
+
+framecast_result framecast_publisher_send(framecast_publisher* publisher, size_t size, int64_t timestamp_ns) {
+  return guarded([&] {
+    usable(publisher).send(size, timestamp_ns);
+    return FRAMECAST_OK;
+  });
+}
+
+void framecast_publisher_stop(framecast_publisher* publisher) {
+  if (publisher && !publisher->inherited()) publisher->stop();
+}
+
+void framecast_publisher_close(framecast_publisher* publisher) {
+  if (publisher && !publisher->inherited()) delete publisher;
 }
 
 framecast_result framecast_status(const char* dir, char** json) {

@@ -44,6 +44,11 @@ UnsharedSocket::UnsharedSocket() {
   fork_books().sockets.insert(&fd_);
 }
 
+UnsharedSocket::UnsharedSocket(UniqueFd socket) : fd_(std::move(socket)) {
+  const std::unique_lock lock = hold_off_forks();
+  fork_books().sockets.insert(&fd_);
+}
+
 UnsharedSocket::~UnsharedSocket() {
   const std::unique_lock lock = hold_off_forks();
   fork_books().sockets.erase(&fd_);

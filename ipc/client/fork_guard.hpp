@@ -26,6 +26,8 @@ class ForkStamp {
 class UnsharedSocket {
  public:
   UnsharedSocket();
+  // Takes over a socket of any type.
+  explicit UnsharedSocket(UniqueFd socket);
   UnsharedSocket(const UnsharedSocket&) = delete;
   UnsharedSocket& operator=(const UnsharedSocket&) = delete;
   ~UnsharedSocket();

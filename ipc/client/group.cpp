@@ -221,6 +221,13 @@ void framecast_group::hand_over(framecast_frame** frames) {
   for (size_t i = 0; i < size(); ++i) frames[i] = members_[i].chosen.release();
 }
 
+bool framecast_group::has_run_out() const {
+  const auto has_nothing_left = [](const Member& member) {
+    return member.subscriber->has_ended() && member.waiting.empty();
+  };
+  return std::all_of(members_.begin(), members_.end(), has_nothing_left);
+}
+
 // Makes fd() readable exactly when there is work. A stream without room stays readable, so it is left out.
 void framecast_group::watch() {
   for (size_t i = 0; i < size(); ++i) {
@@ -229,7 +236,8 @@ void framecast_group::watch() {
     members_[i].watched = wanted;
     poll_set_.change(members_[i].subscriber->fd(), wanted ? uint32_t{EPOLLIN} : 0, 0);
   }
-  const int64_t due = due_ns();
+  const bool has_end_to_report = !has_ended_ && has_run_out();
+  const int64_t due = has_end_to_report ? 0 : due_ns();
   const itimerspec time{{}, fc::to_timespec(due == fc::kNever ? 0 : std::max<int64_t>(due, 1))};
   ::timerfd_settime(timer_.get(), TFD_TIMER_ABSTIME, &time, nullptr);
 }
@@ -238,11 +246,13 @@ framecast_result framecast_group::next(int64_t deadline_ns, framecast_frame** fr
   check_holds();
   while (!interrupt_.clear()) {
     const bool found = options_.ordered ? choose_set() : choose_latest(deadline_ns);
+    const bool had_ended = has_ended_.exchange(!found && has_run_out());
     watch();
     if (found) {
       hand_over(frames);
       return FRAMECAST_OK;
     }
+    if (has_ended_ && !had_ended) break;
     if (fc::now_ns() >= deadline_ns) return FRAMECAST_TIMEOUT;
     pollfd work{fd(), POLLIN, 0};
     fc::poll_until(&work, 1, deadline_ns);

@@ -27,6 +27,7 @@ struct framecast_group {
   int fd() const { return poll_set_.fd(); }
   void interrupt() const { interrupt_.set(); }
   size_t size() const { return members_.size(); }
+  bool has_ended() const { return has_ended_; }
 
   // FRAMECAST_OK, FRAMECAST_TIMEOUT or FRAMECAST_INTERRUPTED. Errors are thrown.
   framecast_result next(int64_t deadline_ns, framecast_frame** frames);
@@ -72,6 +73,7 @@ struct framecast_group {
   bool choose_latest(int64_t deadline_ns);
   void hand_over(framecast_frame** frames);
   void watch();
+  bool has_run_out() const;
 
   const fc::ForkStamp stamp_;
   const fc::GroupOptions options_;
@@ -80,5 +82,6 @@ struct framecast_group {
   fc::UniqueFd timer_;
   fc::PollSet poll_set_;
   std::vector<Member> members_;
+  std::atomic<bool> has_ended_{false};
   bool owes_set_ = false;  // a stale one has been passed over, and none given since
 };

@@ -31,8 +31,8 @@ std::string zmtp_opening() {
 }  // namespace
 
 // All that is ever sent fits the socket's buffer. If the daemon has hung up, drain() finds out.
-HandleSocket::HandleSocket(const std::string& dir, const std::string& topic)
-    : subscription_(zmtp_frame(kMessageFlags, "\1" + topic)) {
+HandleSocket::HandleSocket(const std::string& dir, const std::vector<std::string>& topics) {
+  for (const std::string& topic : topics) subscription_ += zmtp_frame(kMessageFlags, "\1" + topic);
   const sockaddr_un address = frames_address(dir);
   if (::connect(fd(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0) {
     const std::string cause = errno_text(errno);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "ipc/client/fork_guard.hpp"
 
@@ -13,7 +14,7 @@ namespace fc {
 class HandleSocket {
  public:
   // Throws Refusal.
-  HandleSocket(const std::string& dir, const std::string& topic);
+  HandleSocket(const std::string& dir, const std::vector<std::string>& topics);
 
   int fd() const { return socket_.get(); }
   bool has_subscribed() const { return subscription_.empty(); }
@@ -22,7 +23,7 @@ class HandleSocket {
 
  private:
   UnsharedSocket socket_;
-  std::string subscription_;  // the message, until it is sent
+  std::string subscription_;  // the messages, until they are sent
   size_t bytes_read_ = 0;
 };
 

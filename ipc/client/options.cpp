@@ -3,7 +3,6 @@
 #include <charconv>
 #include <locale>
 #include <optional>
-#include <set>
 #include <sstream>
 
 #include "core/text.hpp"
@@ -40,20 +39,24 @@ int64_t parse_wait(const std::string& value) {
   return seconds > 1e9 ? kNever : static_cast<int64_t>(seconds * kSecond);
 }
 
+std::map<std::string, std::string> by_key(const framecast_option* options, size_t count) {
+  std::map<std::string, std::string> values;
+  for (size_t i = 0; i < count; ++i) {
+    if (!options || !options[i].key || !options[i].value) {
+      throw Refusal(FRAMECAST_ERROR_INVALID, "option " + std::to_string(i) + " has a null key or value");
+    }
+    if (!values.emplace(options[i].key, options[i].value).second)
+      throw Refusal(FRAMECAST_ERROR_INVALID, "option " + quote(options[i].key) + " is given twice");
+  }
+  return values;
+}
+
 }  // namespace
 
 SubscriberOptions parse_subscriber_options(const framecast_option* options, size_t count) {
   SubscriberOptions parsed;
   std::optional<int> backlog;
-  std::set<std::string> seen;
-  for (size_t i = 0; i < count; ++i) {
-    if (!options || !options[i].key || !options[i].value) {
-      throw Refusal(FRAMECAST_ERROR_INVALID, "option " + std::to_string(i) + " has a null key or value");
-    }
-    const std::string key = options[i].key;
-    const std::string value = options[i].value;
-    if (!seen.insert(key).second)
-      throw Refusal(FRAMECAST_ERROR_INVALID, "option " + quote(key) + " is given twice");
+  for (const auto& [key, value] : by_key(options, count)) {
     if (key == "dir") {
       parsed.dir = value;
     } else if (key == "mode") {
@@ -80,6 +83,14 @@ SubscriberOptions parse_subscriber_options(const framecast_option* options, size
                   "option backlog needs mode=ordered: latest keeps only the newest frame");
   }
   if (parsed.terms.ordered) parsed.terms.backlog = backlog.value_or(kDefaultBacklog);
+  return parsed;
+}
+
+PublisherOptions parse_publisher_options(const framecast_option* options, size_t count) {
+  PublisherOptions parsed;
+  parsed.description = by_key(options, count);
+  if (const auto dir = parsed.description.extract("dir")) parsed.dir = dir.mapped();
+  if (const auto wait = parsed.description.extract("wait")) parsed.wait_ns = parse_wait(wait.mapped());
   return parsed;
 }
 

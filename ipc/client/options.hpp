@@ -1,4 +1,4 @@
-// A subscriber's options, checked.
+// A subscriber's or a publisher's options, checked.
 #pragma once
 
 #include <framecast/framecast.h>
@@ -20,7 +20,14 @@ struct SubscriberOptions {
   std::map<std::string, std::string> output;
 };
 
-// Throws Refusal.
+struct PublisherOptions {
+  std::string dir;
+  int64_t wait_ns = 0;
+  std::map<std::string, std::string> description;  // every other key, for the daemon to check
+};
+
+// Both throw Refusal.
 SubscriberOptions parse_subscriber_options(const framecast_option* options, size_t count);
+PublisherOptions parse_publisher_options(const framecast_option* options, size_t count);
 
 }  // namespace fc

@@ -84,7 +84,10 @@ std::unique_ptr<fc::Connection> framecast_subscriber::ask_to_attach(
 
 void framecast_subscriber::attach(std::unique_ptr<fc::Connection> connection, const fc::Answer& answer) {
   auto attachment = std::make_shared<fc::Attachment>(std::move(connection), answer, options_.terms, device_);
-  auto handles = std::make_unique<fc::HandleSocket>(dir_, answer.body.at("topic").get<std::string>());
+  std::vector<std::string> topics{answer.body.at("topic").get<std::string>()};
+  // The end of a stream rings doorbells, but has no handle. The camera's new state wakes the others.
+  if (attachment->doorbell_fd() < 0) topics.push_back("state/" + stream_.substr(0, stream_.find('/')) + "/");
+  auto handles = std::make_unique<fc::HandleSocket>(dir_, topics);
   poll_set_.add(handles->fd());
   poll_set_.add(attachment->fd());
   if (device_) poll_set_.add(attachment->hold_fd());
@@ -213,9 +216,15 @@ framecast_frame* framecast_subscriber::take() {
   if (!frame && attachment_->hung_up()) {
     detach();
   } else {
-    set_ready(attachment_->has_frame() || attachment_->hung_up());
+    const bool has_end_to_report = frame && attachment_->ending() != 0;
+    set_ready(attachment_->has_frame() || attachment_->hung_up() || has_end_to_report);
   }
   return frame;
+}
+
+bool framecast_subscriber::meets_new_ending() {
+  const uint64_t ending = attachment_ ? attachment_->ending() : 0;
+  return ending_.exchange(ending) != ending && ending != 0;
 }
 
 // What tells of the daemon in the present state, or -1 after a hang-up, which would stay readable.
@@ -259,7 +268,11 @@ framecast_result framecast_subscriber::next(int64_t deadline_ns, framecast_frame
     if (attachment_ && doorbell.revents != 0) attachment_->clear_doorbell();
     if (handles.revents != 0 || wait_until == 0) drain_handles();
     *frame = attachment_ ? take() : nullptr;
-    if (*frame) return FRAMECAST_OK;
+    if (*frame) {
+      ending_ = 0;
+      return FRAMECAST_OK;
+    }
+    if (meets_new_ending()) return FRAMECAST_INTERRUPTED;
     if (fc::now_ns() >= deadline_ns) return FRAMECAST_TIMEOUT;
   }
 }

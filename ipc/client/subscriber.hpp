@@ -19,6 +19,7 @@ struct framecast_subscriber {
   void interrupt() const { interrupt_.set(); }
   bool out_of_holds() const { return attachment_ && !attachment_->has_free_hold(); }
   bool is_fetching() const { return attachment_ && attachment_->is_fetching(); }
+  bool has_ended() const { return ending_ != 0; }
 
   // FRAMECAST_OK, FRAMECAST_TIMEOUT or FRAMECAST_INTERRUPTED. Errors are thrown.
   framecast_result next(int64_t deadline_ns, framecast_frame** frame);
@@ -39,6 +40,7 @@ struct framecast_subscriber {
   int handles_fd() const;
   void drain_handles();
   framecast_frame* take();
+  bool meets_new_ending();
   void set_ready(bool ready);
 
   const fc::ForkStamp stamp_;
@@ -55,8 +57,9 @@ struct framecast_subscriber {
   std::shared_ptr<fc::Attachment> attachment_;
   std::unique_ptr<fc::HandleSocket> handles_;  // null unless attached, and once the daemon has closed it
   std::unique_ptr<fc::Connection> attaching_;
-  uint64_t unread_ = 0;         // what the last attachment had left
-  fc::SpinWindow spin_window_;  // stays empty without the option
+  uint64_t unread_ = 0;              // what the last attachment had left
+  std::atomic<uint64_t> ending_{0};  // as next() last found it
+  fc::SpinWindow spin_window_;       // stays empty without the option
   mutable std::mutex refusal_mutex_;
   std::string refusal_;  // why the daemon turned the last attach down
 };

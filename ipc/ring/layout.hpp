@@ -33,9 +33,10 @@ struct alignas(512) RingSlot {
 struct RingHeader {
   uint32_t magic, version;
   uint64_t epoch;
-  std::atomic<uint64_t> head;                            // the newest sequence; 0 before the first
-  std::atomic<uint64_t> fresh;                           // earlier sequences date from before a pause
-  std::atomic<uint64_t> buffers_version;                 // grows whenever a slot loses its buffer
+  std::atomic<uint64_t> head;             // the newest sequence; 0 before the first
+  std::atomic<uint64_t> fresh;            // earlier sequences date from before a pause
+  std::atomic<uint64_t> buffers_version;  // grows whenever a slot loses its buffer
+  std::atomic<uint64_t> ending;           // 0, or which time it is that the source has played to its end
   alignas(512) std::atomic<uint32_t> index[kIndexSize];  // the slot of sequence s, at s % kIndexSize
   RingSlot slots[kMaxSlots];
 };
@@ -49,8 +50,8 @@ struct LeasePage {
 
 static_assert(std::atomic<uint64_t>::is_always_lock_free, "these atomics are shared between processes");
 static_assert(sizeof(RingSlot) == 512 && offsetof(RingSlot, info) == 16 && offsetof(RingHeader, head) == 16 &&
-                  offsetof(RingHeader, index) == 512 && offsetof(RingHeader, slots) == 1024 &&
-                  offsetof(LeasePage, last_sequence) == 64,
+                  offsetof(RingHeader, ending) == 40 && offsetof(RingHeader, index) == 512 &&
+                  offsetof(RingHeader, slots) == 1024 && offsetof(LeasePage, last_sequence) == 64,
               "released clients depend on this layout");
 
 constexpr int kDefaultBacklog = 4;

@@ -19,6 +19,7 @@ class RingReader {
   RingReader(const RingHeader& header, LeasePage& page, ReaderTerms terms);
 
   bool has_frame() const { return wanted() != 0; }
+  uint64_t ending() const { return header_.ending.load(std::memory_order_acquire); }
   bool is_from_before_a_pause(uint64_t sequence) const {
     return sequence < header_.fresh.load(std::memory_order_acquire);
   }

@@ -137,6 +137,11 @@ void RingWriter::pause() {
   paused_ = true;
 }
 
+void RingWriter::set_ending(uint64_t ending) {
+  header_.ending.store(ending, std::memory_order_release);
+  if (ending != 0) ring_doorbells();
+}
+
 size_t RingWriter::slots_needed(const std::vector<ReaderTerms>& newcomers) const {
   const std::lock_guard lock(mutex_);
   size_t holds = 0;

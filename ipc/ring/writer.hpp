@@ -61,6 +61,8 @@ class RingWriter {
   void ring_doorbells() const;
   // The stream has stopped: what it holds now is no longer the latest picture.
   void pause();
+  // As RingHeader has it.
+  void set_ending(uint64_t ending);
 
   // With the present members, and these too.
   size_t slots_needed(const std::vector<ReaderTerms>& newcomers = {}) const;

@@ -37,6 +37,11 @@ TEST(Keys, EveryCameraKeyButTheLiveOnesCountsAsAChange) {
                                                      {"bus_info", "/dev/cam"},
                                                      {"file", "/dev/cam.y4m"},
                                                      {"pattern", "bars"},
+                                                     {"url", "rtsp://host"},
+                                                     {"gstreamer", "videotestsrc"},
+                                                     {"publisher", "true"},
+                                                     {"topic", "/a"},
+                                                     {"loop", "false"},
                                                      {"format", "yuyv"},
                                                      {"size", "8x8"},
                                                      {"fps", "5"},
@@ -67,9 +72,11 @@ TEST(Keys, EveryCameraKeyButTheLiveOnesCountsAsAChange) {
   for (const auto& key : config::camera_keys()) {
     const std::string& name = key.word.name;
     const std::string line = name + ": " + values.at(name);
-    const bool is_source = name == "device" || name == "bus_info" || name == "file" || name == "pattern";
+    const bool is_source = name == "device" || name == "bus_info" || name == "file" || name == "pattern" ||
+                           name == "url" || name == "gstreamer" || name == "publisher";
     std::string source = name == "phase" ? "pattern: bars" : "device: /dev/cam";
     if (name == "node_index") source = "bus_info: usb-1";
+    if (name == "topic" || name == "loop") source = "file: a.mcap";
     const CameraConfig plain = parsed(camera_with({source})).cameras.front();
     const CameraConfig changed = parsed(camera_with({is_source ? "" : source, line})).cameras.front();
     EXPECT_EQ(same_but_for_live_keys(plain, changed), name == "controls" || name == "isp") << name;

@@ -35,6 +35,10 @@ const KeyChanges kCameraChanges = {
     {"input", {"0", "1", kSomeDevice}},
     {"standard", {"pal", "ntsc", kSomeDevice}},
     {"node_index", {"0", "2", "bus_info: usb-1"}},
+    {"url", {"'rtsp://me:one@host'", "'rtsp://me:two@host'", ""}},
+    {"gstreamer", {"videotestsrc", "videotestsrc pattern=1", ""}},
+    {"topic", {"/a", "/b", "file: a.mcap"}},
+    {"loop", {"true", "false", "file: a.mp4"}},
     {"edid", {"720p60", "1080p60", kSomeDevice}},
     {"backend", {"auto", "cpu", kSomeDevice}},
     {"io", {"mmap", "userptr", kSomeDevice}},
@@ -96,8 +100,8 @@ void expect_noticed(const std::string& key, const KeyChanges& changes,
 TEST(Reload, NoticesEachCameraKey) {
   for (const auto& key : config::camera_keys()) {
     const std::string name(key.word.name);
-    // There is only one pattern, so the next test covers that key.
-    if (name != "pattern") expect_noticed(name, kCameraChanges, camera_of);
+    // These two keys have only one value, so the next test covers them.
+    if (name != "pattern" && name != "publisher") expect_noticed(name, kCameraChanges, camera_of);
   }
 }
 

@@ -1,13 +1,26 @@
 """Fixtures that only these tests use."""
 
+import os
 import shutil
 
 import pytest
 
-from support.machine import need
+from support.machine import BUILD, need
 
 
 @pytest.fixture
 def ffmpeg(machine):
     need(shutil.which("ffmpeg") is not None, "ffmpeg", "it is not installed")
     return lambda arguments: machine.run("ffmpeg", "-nostdin", "-v", "error", *arguments.split())
+
+
+@pytest.fixture
+def gstreamer(monkeypatch, tmp_path_factory):
+    """Lets the test's processes find the built plugin."""
+    if "FRAMECAST_SANITIZER" in os.environ:
+        pytest.skip("plain programs cannot load an instrumented plugin")
+    plugin = BUILD / "lib/libgstframecast.so"
+    need(plugin.exists() and shutil.which("gst-launch-1.0") is not None, "gstreamer", "it is not installed")
+    monkeypatch.setenv("GST_PLUGIN_PATH", str(plugin.parent))
+    monkeypatch.setenv("GST_REGISTRY", str(tmp_path_factory.getbasetemp() / "gst-registry.bin"))
+    monkeypatch.setenv("G_DEBUG", "fatal-criticals")

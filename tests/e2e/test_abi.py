@@ -42,6 +42,14 @@ framecast_result framecast_controls(const char*, const char*, char**);
 framecast_result framecast_set_controls(const char*, const char*, const framecast_option*, size_t, char**);
 framecast_result framecast_restart(const char*, const char*);
 framecast_result framecast_reload(const char*, char**);
+int framecast_has_ended(const framecast_subscriber*);
+int framecast_group_has_ended(const framecast_group*);
+framecast_result framecast_publish(const char*, const framecast_option*, size_t, framecast_publisher**);
+framecast_result framecast_publisher_get_info(const framecast_publisher*, framecast_frame_info*);
+framecast_result framecast_publisher_loan(framecast_publisher*, int64_t, uint8_t**);
+framecast_result framecast_publisher_send(framecast_publisher*, size_t, int64_t);
+void framecast_publisher_stop(framecast_publisher*);
+void framecast_publisher_close(framecast_publisher*);
 """
 
 VALUES = {
@@ -198,4 +206,5 @@ def test_struct_layouts(compile_c):
 
 def test_the_cpp_frame_changes_its_symbols_when_it_grows():
     size, _ = STRUCTS["framecast_frame_info"]
-    assert f'abi_tag("info{size}"))) Frame ' in (INCLUDE / "framecast/framecast.hpp").read_text()
+    for name in ("Frame", "Layout"):
+        assert f'abi_tag("info{size}"))) {name} ' in (INCLUDE / "framecast/framecast.hpp").read_text()

@@ -1,6 +1,7 @@
 """The end-to-end benchmark on tiny pictures: its structure and its checks, never its speeds."""
 
 import json
+import os
 import sys
 from xml.etree import ElementTree
 
@@ -101,3 +102,13 @@ def test_wrong_pictures_fail_their_row_and_the_next_still_runs(bench, machine):
 )
 def test_bad_options_are_refused(machine, arguments, message):
     assert message in machine.run(sys.executable, DRIVER, *arguments.split(), status=2).stderr
+
+
+def test_the_benchmark_of_sources_measures_a_publisher_and_its_peer(machine):
+    words = ["--build", BUILD, "--seconds", 0.1, "--runs", 1, "--only", "publisher"]
+    if "FRAMECAST_SANITIZER" in os.environ:
+        pytest.skip("Python cannot load an instrumented library")
+    table = machine.run(
+        sys.executable, DRIVER / "sources.py", *words, env={"PYTHONPATH": str(BUILD / "python")}
+    )
+    assert [line.split(",")[0] for line in table.stdout.splitlines()] == ["publisher", "pattern"]

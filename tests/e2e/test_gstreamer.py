@@ -24,17 +24,7 @@ PERIOD = 10_000_000
 ORDERED = "framecastsrc stream=front mode=ordered backlog=64"
 SINK = "fakesink name=sink enable-last-sample=false"
 
-pytestmark = pytest.mark.skipif(
-    "FRAMECAST_SANITIZER" in os.environ, reason="plain programs cannot load an instrumented plugin"
-)
-
-
-@pytest.fixture(autouse=True)
-def gstreamer(monkeypatch, tmp_path_factory):
-    need(PLUGIN.exists() and shutil.which("gst-launch-1.0") is not None, "gstreamer", "it is not installed")
-    monkeypatch.setenv("GST_PLUGIN_PATH", str(PLUGIN.parent))
-    monkeypatch.setenv("GST_REGISTRY", str(tmp_path_factory.getbasetemp() / "gst-registry.bin"))
-    monkeypatch.setenv("G_DEBUG", "fatal-criticals")
+pytestmark = pytest.mark.usefixtures("gstreamer")
 
 
 def launch(machine, pipeline, status=0):
@@ -386,3 +376,59 @@ def test_sensor_data_and_its_keys_reach_a_pipeline(machine, start_daemon, camera
     launch(machine, f"framecastsrc stream=cam num-buffers=1 {properties} ! {caps} ! filesink location=theirs")
     machine.run(FRAMECAST, "record", "cam", "-n", "1", "-o", "ours", *keys.split())
     assert (machine.folder / "theirs").read_bytes() == (machine.folder / "ours").read_bytes()
+
+
+def test_the_source_ends_with_a_camera_that_has_played_once(machine, start_daemon):
+    clip = noise(5, 64, 8)
+    save_clip(machine.folder / "clip.uyvy", clip)
+    start_daemon(
+        "cameras: {a: {file: clip.uyvy, format: uyvy, size: 64x8, fps: 5, loop: false, on_demand: true}}"
+    )
+    launch(machine, "framecastsrc stream=a format=raw mode=ordered backlog=8 ! filesink location=out")
+    assert (machine.folder / "out").read_bytes().endswith(clip[-1].tobytes())
+
+
+@pytest.mark.parametrize(
+    ("caps", "format", "size"),
+    [
+        ("video/x-raw,format=I420,colorimetry=bt709", "i420", 66 * 34 * 3 // 2),
+        ("video/x-raw,format=YV12", "yv12", 66 * 34 * 3 // 2),
+        ("video/x-raw,format=RGB", "rgb", 66 * 34 * 3),
+        ("video/x-raw,format=UYVY", "uyvy", 66 * 34 * 2),
+        ("video/x-bayer,format=grbg", "bayer_grbg8", 66 * 34),
+        ("video/x-raw,format=RGB ! jpegenc ! image/jpeg", "mjpeg", None),
+    ],
+)
+def test_the_sink_supplies_a_camera(machine, start_daemon, caps, format, size):
+    daemon = start_daemon("cameras: {sim: {publisher: true}}")
+    raw = daemon.subscribe("sim", format="raw", mode="ordered", backlog=8)
+    rgba = daemon.subscribe("sim", mode="ordered", backlog=8)
+    source = f"videotestsrc num-buffers=3 pattern=red ! {caps},width=66,height=34,framerate=25/1"
+    launch(machine, f"{source} ! framecastsink camera=sim")
+    frames = raw.take(3)
+    assert [(frame.format, frame.width, frame.fps_numerator) for frame in frames] == [(format, 66, 25)] * 3
+    assert size in (None, len(frames[0].data))
+    for frame in rgba.take(3):
+        red, green, blue, _ = np.frombuffer(frame.data, np.uint8).reshape(-1, 4).T.astype(int)
+        assert red.min() >= 245 and max(green.max(), blue.max()) <= 10
+    daemon.wait_reason("sim", "no_publisher")
+
+
+def test_the_sink_follows_new_caps(machine, start_daemon):
+    daemon = start_daemon("cameras: {sim: {publisher: true}}")
+    probe = daemon.subscribe("sim", mode="ordered", backlog=16)
+    parts = [
+        f"videotestsrc num-buffers=5 ! video/x-raw,format=NV12,width={w},height=32 ! c." for w in (64, 96)
+    ]
+    launch(machine, " ".join(["concat name=c ! framecastsink camera=sim", *parts]))
+    wait_for(lambda: probe.glance().width == 96, "the second size")
+    assert daemon.camera("sim")["frames"] == 10
+
+
+@pytest.mark.parametrize(
+    ("properties", "cause"),
+    [("", "set the property camera"), ("camera=front", "front is a pattern"), ("camera=x", "no camera 'x'")],
+)
+def test_the_sink_says_why_it_cannot_publish(machine, start_daemon, properties, cause):
+    start_daemon(CAMERA)
+    assert cause in launch(machine, f"videotestsrc ! framecastsink {properties}", status=1).stderr

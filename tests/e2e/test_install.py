@@ -83,3 +83,18 @@ def test_the_guides_programs_build_with_pkg_config(
         machine.run(compiler, *strict, f"{name}.{language}", "-o", name, *flags.stdout.split())
         program = machine.run(machine.folder / name, env={"LD_LIBRARY_PATH": str(package.parent.parent)})
         assert re.search(line, program.stdout, re.MULTILINE)
+
+
+@pytest.mark.parametrize(("language", "compiler"), [("c", "cc"), ("cpp", "c++")])
+def test_the_references_publishers_build_and_publish(machine, start_daemon, prefix, language, compiler):
+    page = (ROOT / "docs/reference/publishing.md").read_text()
+    (program,) = re.findall(rf"```{language}\n(.*?)```", page, re.DOTALL)
+    (machine.folder / f"publisher.{language}").write_text(program)
+    (library,) = prefix.rglob("libframecast.so")
+    machine.run(
+        compiler, f"publisher.{language}", f"-I{prefix}/include", library, f"-Wl,-rpath,{library.parent}"
+    )
+    daemon = start_daemon("cameras: {sim: {publisher: true}}")
+    probe = daemon.subscribe("sim", format="raw", mode="ordered", backlog=16)
+    machine.run("./a.out")
+    assert [set(frame.data) for frame in probe.take(10)] == [{level} for level in range(10)]

@@ -25,7 +25,7 @@ CHECK = Path(__file__).parents[2] / "scripts/check-includes.sh"
     ],
 )
 def test_only_the_includes_of_the_table_pass(tmp_path, path, included, complaint):
-    for folder in ["core", "kernels", "ipc", "config", "clients", "daemon", Path(path).parent]:
+    for folder in ["core", "kernels", "ipc", "config", "recording", "clients", "daemon", Path(path).parent]:
         (tmp_path / folder).mkdir(parents=True, exist_ok=True)
     (tmp_path / path).write_text(f'#include "{included}"\n')
     result = subprocess.run([CHECK, tmp_path], capture_output=True, text=True, check=False)

@@ -17,10 +17,11 @@ framecast_fuzzer(reply fc_ipc)
 framecast_fuzzer(subscription fc_server)
 framecast_fuzzer(ring fc_ring)
 framecast_fuzzer(jpeg fc_daemon PkgConfig::jpeg)
+framecast_fuzzer(mcap fc_config fc_recording)
 
 # The fuzzers and the tests share one build of the libraries. Outside a fuzzer, the counters go unread.
 if(FRAMECAST_SANITIZE STREQUAL address AND CMAKE_CXX_COMPILER_ID STREQUAL Clang)
-  foreach(library fc_core fc_config fc_ring fc_ipc fc_server fc_daemon)
+  foreach(library fc_core fc_config fc_recording fc_ring fc_ipc fc_server fc_daemon)
     target_compile_options(${library} PRIVATE -fsanitize=fuzzer-no-link)
   endforeach()
 endif()

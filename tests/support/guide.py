@@ -9,8 +9,9 @@ file, whose first line is a comment with its name. Words after the language mark
     python, torch, gpu, ffmpeg, gstreamer
                             it needs these. Each set of needs is a test, which also runs the blocks that
                             need less, and skips if something is missing
-    vivid, webcam, systemd  tests/vivid runs it, without the page's other commands: with vivid's devices,
-                            with a USB camera, or as root with the packages installed
+    vivid, webcam, loopback, systemd
+                            tests/vivid runs it, without the page's other commands: with vivid's devices,
+                            with a USB camera, with v4l2loopback, or as root with the packages installed
     unrun=NAME              nothing runs it. tests/e2e/test_guides.py gives the reason under NAME
 """
 
@@ -27,7 +28,7 @@ from support.machine import PATIENCE, ROOT, Machine, wait_for
 GUIDES = sorted((ROOT / "docs/guides").glob("*.md"))
 
 HOST_NEEDS = frozenset({"python", "torch", "gpu", "ffmpeg", "gstreamer"})
-GUEST_NEEDS = frozenset({"vivid", "webcam", "systemd"})
+GUEST_NEEDS = frozenset({"vivid", "webcam", "loopback", "systemd"})
 
 FENCED = re.compile(r"^```(.*)\n((?:.*\n)*?)```$", re.MULTILINE)
 # Not a part of a name or a size, such as cam0 or 640x360.

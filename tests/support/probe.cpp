@@ -71,18 +71,37 @@ class Probe {
         {"release", &Probe::release},     {"copy", &Probe::copy},     {"save", &Probe::save},
         {"take", &Probe::take},           {"state", &Probe::state},   {"interrupt", &Probe::interrupt},
         {"poll", &Probe::poll},           {"expect", &Probe::expect}, {"watch", &Probe::watch},
-        {"follow", &Probe::follow},       {"fork", &Probe::fork}};
+        {"follow", &Probe::follow},       {"fork", &Probe::fork},     {"publish", &Probe::publish}};
     return (this->*kCommands.at(command.at("do").get<std::string>()))(command);
   }
 
  private:
-  json subscribe(const json& command) {
+  static framecast::Options options_in(const json& command) {
     framecast::Options options;
     for (const auto& option : command.at("options").items()) {
       options.set(option.key(), option.value().get<std::string>());
     }
-    subscriber_.emplace(command.at("stream").get<std::string>(), options);
+    return options;
+  }
+
+  json subscribe(const json& command) {
+    subscriber_.emplace(command.at("stream").get<std::string>(), options_in(command));
     return nullptr;
+  }
+
+  // Every byte of plane p in frame n is 10 n + p.
+  json publish(const json& command) {
+    framecast::Publisher& publisher =
+        publisher_.emplace(command.at("camera").get<std::string>(), options_in(command));
+    for (int n = 0; n < command.at("count").get<int>(); ++n) {
+      uint8_t* loan = publisher.loan();
+      for (size_t p = 0; p < publisher.plane_count(); ++p) {
+        const framecast_plane plane = publisher.plane(p);
+        std::fill_n(loan + plane.offset, size_t{plane.stride} * plane.rows, 10 * n + p);
+      }
+      publisher.send();
+    }
+    return publisher.size();
   }
 
   json close(const json&) {
@@ -248,6 +267,7 @@ class Probe {
     return *subscriber_;
   }
 
+  std::optional<framecast::Publisher> publisher_;
   std::optional<framecast::Subscriber> subscriber_;
   std::future<void> interrupter_;
   std::vector<framecast::Frame> frames_;

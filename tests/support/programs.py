@@ -185,6 +185,15 @@ class Service:
 
         return wait_for(reached, f"{name} to be {state}")
 
+    def wait_reason(self, name: str, code: str) -> Any:
+        """The same, for a `reason_code`."""
+
+        def reached() -> Any:
+            camera = self.camera(name)
+            return camera if camera["reason_code"] == code else None
+
+        return wait_for(reached, f"{name} to have the reason {code}")
+
     def wait_converted(self, camera: str, count: int) -> None:
         """Returns once `count` more frames have been converted."""
         goal = self.output(camera)["frames"] + count

@@ -65,3 +65,16 @@ def state_printer(virtual_machine: VirtualMachine) -> Iterator[Process]:
 @pytest.fixture
 def scene(state_printer: Process, machine: Guest) -> Scene:
     return Scene(machine, state_printer)
+
+
+@pytest.fixture
+def few_plugins(machine: Guest) -> Path:
+    """A folder with only these of GStreamer's plugins. Listing them all takes minutes under emulation."""
+    asked = ["pkg-config", "--variable=pluginsdir", "gstreamer-1.0"]
+    installed = Path(subprocess.run(asked, check=True, stdout=subprocess.PIPE, text=True).stdout.strip())
+    folder = machine.folder / "plugins"
+    folder.mkdir()
+    for name in ("coreelements", "playback", "rtsp", "video4linux2", "videoconvert*", "videotestsrc"):
+        for plugin in installed.glob(f"libgst{name}.so"):
+            (folder / plugin.name).symlink_to(plugin)
+    return folder

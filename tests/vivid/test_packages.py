@@ -67,7 +67,7 @@ def test_files_are_roots_and_programs_are_stripped_with_no_run_path(debs, root):
             assert re.match(r"(.rw.r-.r-.|lrwxrwxrwx) root/root ", line), line
     files = [path for path in root.rglob("*") if path.is_file() and not path.is_symlink()]
     binaries = [path for path in files if path.read_bytes().startswith(b"\x7fELF")]
-    assert len(binaries) == 6
+    assert len(binaries) == 8
     for path in binaries:
         assert not re.search(r"RPATH|RUNPATH|\.symtab", output_of("readelf", "-dS", path)), path
 

@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 
 from support.guest import Guest
-from support.guide import GUIDES, blocks_for, follow, needs_of
+from support.guide import GUIDES, blocks_for, blocks_of, follow, needs_of
 from support.machine import ROOT, wait_for
 from support.pictures import BARS, VIVID_ERROR
 from support.programs import Service
@@ -355,3 +355,23 @@ def test_an_upgrade_keeps_the_users_file_and_a_purge_removes_it(machine, unit, d
         "/etc/framecast /etc/systemd/system /run/framecast /usr/share/framecast /var/cache /var/lib/systemd"
     )
     assert unit.sh(f"find {places} -name '*framecast*' || true").stdout == ""
+
+
+def test_players_run_in_the_sandbox_and_get_the_network_only_by_its_drop_in(machine, unit, few_plugins):
+    (block,) = [each for each in blocks_of(ROOT / "docs/guides/ip-camera.md") if each.unrun]
+    # The service cannot see /tmp.
+    unit.sh(f"cp -a {few_plugins} /run/plugins; mkdir -p {DROP_INS}")
+    setting = r"[Service]\nEnvironment=GST_PLUGIN_SYSTEM_PATH=/run/plugins\n"
+    unit.sh(f"printf '{setting}' >{DROP_INS}/plugins.conf; systemctl daemon-reload")
+    try:
+        unit.serve(
+            "cameras: {test: {gstreamer: 'videotestsrc ! video/x-raw,width=64,height=32,framerate=2/1'}}"
+        )
+        unit.wait_state("test")
+        assert "registry" in unit.sh("ls /var/cache/framecast/gstreamer-1.0").stdout
+        unit.serve("cameras: {door: {url: 'rtsp://127.0.0.1:8554/a'}}")
+        assert "network.conf" in unit.wait_reason("door", "no_network")["reason"]
+        follow_as_root(machine, [block])
+        unit.wait_reason("door", "unreachable")
+    finally:
+        unit.sh(f"rm -r {DROP_INS} /run/plugins; systemctl daemon-reload")

@@ -19,6 +19,7 @@ from ._errors import (
 from ._frame import Frame
 from ._layout import Plane
 from ._library import VERSION as _VERSION
+from ._publisher import Publisher
 from ._subscriber import Group, State, Subscriber
 
 __version__: str = _VERSION
@@ -38,6 +39,7 @@ __all__ = [
     "NoStreamError",
     "Plane",
     "ProtocolError",
+    "Publisher",
     "State",
     "Subscriber",
     "SystemCallError",

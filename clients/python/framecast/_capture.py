@@ -109,6 +109,8 @@ class VideoCapture:
             return None
         try:
             frame = subscriber.next(self._timeout)
+            if not frame and subscriber.ended:
+                return None
             if not frame:
                 state = subscriber.state()
                 _log.warning(

@@ -8,7 +8,7 @@ from ctypes import byref, c_char_p
 from typing import Any, Mapping
 
 from . import _library as c
-from ._subscriber import _encode
+from ._calls import _encode
 
 
 def _folder(dir: str | os.PathLike[str] | None) -> bytes | None:

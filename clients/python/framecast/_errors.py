@@ -46,7 +46,7 @@ class CudaError(Error):
 
 
 class ClosedError(Error, ValueError):
-    """The subscriber was closed, or the frame released."""
+    """The subscriber or publisher was closed, or the frame released."""
 
 
 BY_RESULT = {

@@ -34,14 +34,19 @@ def _sample_of(info: c.FrameInfo) -> _layout.Sample:
     return _layout.Sample(kind, info.sample_bits, info.sample_storage_bits)
 
 
+def _planes_of(info: c.FrameInfo) -> tuple[_layout.Plane, ...]:
+    planes = info.planes[: info.plane_count]
+    return tuple(_layout.Plane(plane.offset, plane.stride, plane.row_bytes, plane.rows) for plane in planes)
+
+
 class _Pixels:
     """The base of a NumPy view. Having no buffer of its own, it keeps the view from being made writable."""
 
-    def __init__(self, lease: c.Box, address: int, layout: _layout.Layout) -> None:
+    def __init__(self, lease: c.Box, address: int, layout: _layout.Layout, read_only: bool = True) -> None:
         self._lease = lease
         self.__array_interface__ = {
             "version": 3,
-            "data": (address + layout.offset, True),
+            "data": (address + layout.offset, read_only),
             "shape": layout.shape,
             "strides": layout.strides,
             "typestr": np.dtype(f"{layout.item.type}{layout.item.storage_bits}").str,
@@ -67,9 +72,7 @@ class Frame:
         self.width: int = info.width
         self.height: int = info.height
         self.size: int = info.size
-        self.planes: tuple[_layout.Plane, ...] = tuple(
-            _layout.Plane(p.offset, p.stride, p.row_bytes, p.rows) for p in info.planes[: info.plane_count]
-        )
+        self.planes: tuple[_layout.Plane, ...] = _planes_of(info)
         self.stride: int = self.planes[0].stride
         sample = _sample_of(info)
         self.sample_type: str = sample.type

@@ -67,10 +67,14 @@ def of_plane(sample: Sample, plane: Plane) -> Layout:
     return Layout(plane.offset, (plane.rows, plane.row_bytes // item_bytes), (plane.stride, item_bytes), item)
 
 
+def of_bytes(count: int, offset: int = 0) -> Layout:
+    return Layout(offset, (count,), (1,), _BYTE)
+
+
 def of_frame(format: str, sample: Sample, planes: tuple[Plane, ...], size: int) -> Layout:
     first = planes[0]
     if format == "mjpeg":
-        return Layout(first.offset, (size,), (1,), _BYTE)
+        return of_bytes(size, first.offset)
     offset, (_, row_items), (stride, item_bytes), item = of_plane(sample, first)
     if format in _CHANNELS:
         channels = _CHANNELS[format]

@@ -9,15 +9,12 @@ import time
 import weakref
 from abc import ABC, abstractmethod
 from ctypes import byref, c_char_p, sizeof
-from datetime import timedelta
 from typing import Any, Generic, Iterable, NamedTuple, Optional, Tuple, TypeVar
 
 from . import _library as c
-from ._errors import ClosedError, ForkedError, HoldError, InvalidError, NoDaemonError
+from ._calls import _connect, _deadline, _encode, _slice
+from ._errors import ClosedError, ForkedError, HoldError, InvalidError
 from ._frame import Frame
-
-# Python handles signals only between calls, so none waits longer than this many seconds.
-_SLICE = 0.1
 
 _Item = TypeVar("_Item")
 _Self = TypeVar("_Self", bound="_Subscription[Any]")
@@ -31,48 +28,6 @@ class State(NamedTuple):
     reason: str
 
 
-def _encode(value: object) -> bytes:
-    """A value as the library's options spell it."""
-    if isinstance(value, bool):
-        return b"true" if value else b"false"
-    if isinstance(value, timedelta):
-        value = value.total_seconds()
-    if isinstance(value, (str, bytes, os.PathLike)):
-        text = os.fsencode(value)
-    elif hasattr(value, "tolist"):
-        text = _encode(value.tolist())
-    elif isinstance(value, (tuple, list)):
-        text = b",".join(map(_encode, value))
-    else:
-        text = str(value).encode()
-    if b"\0" in text:
-        raise InvalidError(f"{value!r} has a null character")
-    return text
-
-
-def _deadline(timeout: float | None) -> float:
-    if timeout is None:
-        return math.inf
-    if math.isnan(timeout):
-        raise InvalidError("timeout is not a number")
-    return time.monotonic() + timeout
-
-
-def _slice(deadline: float) -> float:
-    return max(0.0, min(_SLICE, deadline - time.monotonic()))
-
-
-def _wait_deadline(wait: object) -> float:
-    text = _encode(wait or False).decode(errors="replace")
-    try:
-        seconds = float({"true": "inf", "false": "0"}.get(text, text))
-    except ValueError:
-        seconds = math.nan
-    if not seconds >= 0:
-        raise InvalidError(f"option wait: {wait!r} is not True, False or a number of seconds")
-    return _deadline(seconds)
-
-
 class _Subscription(ABC, Generic[_Item]):
     """Waiting, iterating and closing. Each call keeps the handle's box, so close() is safe at any time."""
 
@@ -81,32 +36,27 @@ class _Subscription(ABC, Generic[_Item]):
     _c_interrupt: Any
     _c_fd: Any
     _c_close: Any
+    _c_has_ended: Any
 
     def __init__(self, streams: tuple[object, ...], count: int, options: dict[str, object]) -> None:
-        deadline = _wait_deadline(options.pop("wait", None))
-        pairs = [(_encode(key), _encode(value)) for key, value in options.items() if value is not None]
-        array = (c.Option * len(pairs))(*(c.Option(*pair) for pair in pairs))
-        box = c.Box(self._c_close)
-        while not box.handles[0]:
-            try:
-                c.check(self._c_subscribe(*streams, array, len(array), box.handles))
-            except NoDaemonError:
-                if time.monotonic() >= deadline:
-                    raise
-                time.sleep(_slice(deadline))
-        self._box: c.Box | None = box
+        self._box: c.Box | None = _connect(self._c_subscribe, self._c_close, streams, options)
         self._count = count
         self._turn = threading.RLock()
-        self._single_hold = (b"hold", b"1") in pairs
+        self._single_hold = _encode(options.get("hold")) == b"1"
         self._iterated: weakref.WeakSet[Frame] = weakref.WeakSet()
 
     def next(self, timeout: float | None = None) -> _Item | None:
-        """Waits for what comes next. Gives None after `timeout` seconds, or after interrupt()."""
+        """Waits for what comes next. Gives None after `timeout` seconds, after interrupt(), or if it has ended."""
         return self._item(self._wait(timeout))
 
     async def next_async(self, timeout: float | None = None) -> _Item | None:
         """As next(), for asyncio. Cancelling it loses no frame."""
         return self._item(await self._wait_async(timeout))
+
+    @property
+    def ended(self) -> bool:
+        """Whether the last wait found that a camera with `loop: false` has no more frames."""
+        return bool(self._c_has_ended(self._open_box()))
 
     def interrupt(self) -> None:
         """Ends the waiting next() or loop, or else the next one. Safe in any thread or signal handler."""
@@ -189,23 +139,24 @@ class _Subscription(ABC, Generic[_Item]):
         return State(*(text.decode(errors="replace") for text in (info.name, info.reason_code, info.reason)))
 
     def _try(self, seconds: float) -> list[Frame | None] | None:
-        """One call of the library. Gives None for a time-out, and no frames for an interruption."""
-        taken = c.Box(count=self._count)
+        """One call of the library. Gives None for a time-out, and no frames for an interruption or the end."""
+        taken, box = c.Box(count=self._count), None
         try:
             if not self._turn.acquire(timeout=seconds):
                 self.fileno()  # after a fork, the thread whose turn it is does not exist
                 return None
             try:
-                result = c.check(self._c_next(self._open_box(), round(seconds * 1e9), taken.handles))
+                box = self._open_box()
+                result = c.check(self._c_next(box, round(seconds * 1e9), taken.handles))
             finally:
                 self._turn.release()
             if result != c.OK:
-                return None if result == c.TIMEOUT else []
+                return None if result == c.TIMEOUT and not self._c_has_ended(box) else []
             return [_take(taken, index) for index in range(self._count)]
         except HoldError as error:
             raise HoldError(f"{error}. A frame is also held by its arrays and tensors") from None
         finally:
-            del taken  # an interactive session keeps the traceback of Ctrl-C
+            del taken, box  # an interactive session keeps the traceback of Ctrl-C
 
     def _wait(self, timeout: float | None) -> list[Frame | None]:
         deadline = _deadline(timeout)
@@ -252,7 +203,7 @@ class Subscriber(_Subscription[Frame]):
     """
 
     _c_subscribe, _c_next, _c_close = c.subscribe, c.next_frame, c.close
-    _c_interrupt, _c_fd = c.interrupt, c.fd
+    _c_interrupt, _c_fd, _c_has_ended = c.interrupt, c.fd, c.has_ended
 
     def __init__(self, stream: str, **options: object) -> None:
         self.stream = stream
@@ -273,7 +224,7 @@ class Group(_Subscription[Tuple[Optional[Frame], ...]]):
     """
 
     _c_subscribe, _c_next, _c_close = c.group_subscribe, c.group_next, c.group_close
-    _c_interrupt, _c_fd = c.group_interrupt, c.group_fd
+    _c_interrupt, _c_fd, _c_has_ended = c.group_interrupt, c.group_fd, c.group_has_ended
 
     def __init__(
         self,

@@ -64,7 +64,7 @@ function verdict(camera) {
 function notes(camera) {
   const rows = [];
   if (camera.stuck) rows.push(["note bad", "Its thread has not come back from a driver or CUDA call."]);
-  if (camera.reason && camera.state !== "idle") rows.push([`note ${STATE_TONES[camera.state] || "warn"}`, camera.reason]);
+  if (camera.reason && camera.reason_code !== "on_demand") rows.push([`note ${STATE_TONES[camera.state] || "warn"}`, camera.reason]);
   if (camera.state === "streaming" && camera.picture && camera.picture !== "ok") {
     rows.push(["note warn", `The picture has been ${camera.picture} for ${duration(camera.seconds_in_picture)}.`]);
   }

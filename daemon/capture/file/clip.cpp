@@ -102,8 +102,7 @@ void Clip::open_jpeg(const CameraConfig& config) {
   if (!layout) refuse("does not start with a whole 8-bit YCbCr or gray JPEG; check format");
   mode_ = stated_mode(config, *layout, kJpegColour);
   check_stated_size(config);
-  // Noise at the highest quality stays under this, with room for metadata.
-  mode_.jpeg_bytes = std::min(file_.size(), 2 * layout->bytes + (size_t{256} << 10));
+  mode_.jpeg_bytes = std::min(file_.size(), largest_jpeg(*layout));
 }
 
 void Clip::find_y4m_picture() {

@@ -1,30 +1,19 @@
 #include "daemon/capture/file/file_source.hpp"
 
-#include <fcntl.h>
-#include <sys/stat.h>
-
 #include "core/text.hpp"
+#include "daemon/capture/file/regular_file.hpp"
 #include "daemon/memory/needs.hpp"
 
 namespace fc {
 
 FileSource::FileSource(const CameraConfig& config, DropCounts& drops)
-    : PacedSource(config, drops), clip_(config, map(config.location)) {}
+    : PacedSource(config, drops), config_(config), clip_(config, map(config.location)) {}
 
 std::string_view FileSource::map(const std::string& path) {
-  const int fd = ::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-  const int error = errno;
-  fd_.reset(fd);
-  if (!fd_) {
-    throw SourceDown(error == EACCES ? "permission" : "absent",
-                     "cannot open " + quote(path) + ": " + errno_text(error));
-  }
-  struct stat status {};
-  if (::fstat(fd, &status) != 0 || !S_ISREG(status.st_mode)) {
-    throw SourceDown("bad_file", quote(path) + " is not a regular file; for a camera, use the key device");
-  }
-  if (status.st_size == 0) return {};
-  file_.emplace(fd, static_cast<size_t>(status.st_size));
+  fd_ = open_regular_file(path);
+  const size_t bytes = size_of_file(fd_.get());
+  if (bytes == 0) return {};
+  file_.emplace(fd_.get(), bytes);
   return {reinterpret_cast<const char*>(file_->data()), file_->size()};
 }
 
@@ -53,7 +42,9 @@ bool FileSource::intact() { return !file_->damaged() && size_of_file(fd_.get()) 
 std::optional<Drop> FileSource::fill(Captured& captured) {
   if (!intact()) throw SourceDown("bad_file", quote(mode().device) + " was cut short while it played");
   const uint64_t sequence = captured.stamp.driver_sequence;
-  const size_t frame = sequence % clip_.count_frames(sequence + 1);
+  const size_t frames = clip_.count_frames(sequence + 1);
+  if (sequence >= frames && !config_.loop) throw end_of(config_);
+  const size_t frame = sequence % frames;
   if (mode().is_jpeg()) {
     const size_t length = clip_.picture(frame).size();
     if (length == 0 || length > mode().jpeg_bytes) return Drop::kCorrupt;

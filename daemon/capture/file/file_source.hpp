@@ -1,4 +1,4 @@
-// The frames of a file, looped.
+// The frames of a raw, YUV4MPEG2 or MJPEG file.
 #pragma once
 
 #include "daemon/capture/file/clip.hpp"
@@ -21,6 +21,7 @@ class FileSource final : public PacedSource {
   std::optional<Drop> fill(Captured& captured) override;
   Frame mapped_picture(size_t frame, size_t field);
 
+  const CameraConfig& config_;
   UniqueFd fd_;
   std::optional<MappedFile> file_;
   Clip clip_;

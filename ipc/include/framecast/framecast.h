@@ -1,4 +1,4 @@
-/* libframecast: subscribe to the frames of a framecast daemon. docs/reference/library.md is the guide.
+/* libframecast: take the frames of a framecast daemon, or supply them. See docs/reference/library.md.
  *
  * This interface is stable. Structs only grow at their end, and enumerations only gain values.
  * Frames may be used from any thread. framecast_next() takes one caller at a time for each subscriber. */
@@ -18,7 +18,7 @@ extern "C" {
 typedef enum framecast_result {
   FRAMECAST_OK = 0,
   FRAMECAST_TIMEOUT = 1,          /* no frame came in time */
-  FRAMECAST_INTERRUPTED = 2,      /* framecast_interrupt() was called */
+  FRAMECAST_INTERRUPTED = 2,      /* framecast_interrupt() was called, or the stream has ended */
   FRAMECAST_ERROR_INVALID = 3,    /* a bad argument or option */
   FRAMECAST_ERROR_NO_DAEMON = 4,  /* nothing answers in the socket folder */
   FRAMECAST_ERROR_PERMISSION = 5, /* the socket folder is closed to this user */
@@ -118,6 +118,7 @@ typedef struct framecast_option {
 typedef struct framecast_subscriber framecast_subscriber;
 typedef struct framecast_group framecast_group;
 typedef struct framecast_frame framecast_frame;
+typedef struct framecast_publisher framecast_publisher;
 
 FRAMECAST_API const char* framecast_version(void);
 
@@ -138,6 +139,10 @@ FRAMECAST_API framecast_result framecast_next(framecast_subscriber* subscriber, 
 
 /* Ends the waiting framecast_next(), or else the next one. Safe in any thread or signal handler. */
 FRAMECAST_API void framecast_interrupt(framecast_subscriber* subscriber);
+
+/* 1 if the last framecast_next() found that a camera with `loop: false` has no more frames, else 0. The first
+ * call that finds this gives FRAMECAST_INTERRUPTED. Later ones wait for the camera to be restarted. */
+FRAMECAST_API int framecast_has_ended(const framecast_subscriber* subscriber);
 
 /* Readable whenever framecast_next() has work to do, which is not always a frame. Never read or close it. */
 FRAMECAST_API int framecast_fd(const framecast_subscriber* subscriber);
@@ -193,8 +198,34 @@ FRAMECAST_API framecast_result framecast_group_next(framecast_group* group, int6
 FRAMECAST_API void framecast_group_close(framecast_group* group);
 FRAMECAST_API void framecast_group_interrupt(framecast_group* group);
 FRAMECAST_API int framecast_group_fd(const framecast_group* group);
+FRAMECAST_API int framecast_group_has_ended(const framecast_group* group);
 FRAMECAST_API framecast_result framecast_group_get_state(const framecast_group* group, size_t index,
                                                          framecast_state* state);
+
+/* Supplies the frames of a camera that has `publisher: true`; docs/reference/publishing.md has the details.
+ * The options are format and size, and optionally fps, matrix, range, field, pixel_aspect, stride,
+ * sample_shift, dir and wait. A publisher takes one caller at a time, and reconnects by itself. */
+FRAMECAST_API framecast_result framecast_publish(const char* camera, const framecast_option* options,
+                                                 size_t option_count, framecast_publisher** publisher);
+
+/* As framecast_frame_get_info(), for the format, size, planes and samples of a loan. */
+FRAMECAST_API framecast_result framecast_publisher_get_info(const framecast_publisher* publisher,
+                                                            framecast_frame_info* info);
+
+/* A buffer to draw the next frame in, with any contents. It is the same one until that frame is sent. This
+ * waits while the daemon has every buffer or is away, with a time-out as in framecast_next(). */
+FRAMECAST_API framecast_result framecast_publisher_loan(framecast_publisher* publisher, int64_t timeout_ns,
+                                                        uint8_t** data);
+
+/* Sends the loaned buffer, and never waits. `size` is a JPEG's length, and may be 0 for any other format.
+ * `timestamp_ns` is the time of capture, or 0 for now. */
+FRAMECAST_API framecast_result framecast_publisher_send(framecast_publisher* publisher, size_t size,
+                                                        int64_t timestamp_ns);
+
+/* Gives the camera up. Frames that were sent still arrive. After the first, the addresses of loans stay
+ * writable, to no effect. The second also frees the publisher. Both take NULL too. */
+FRAMECAST_API void framecast_publisher_stop(framecast_publisher* publisher);
+FRAMECAST_API void framecast_publisher_close(framecast_publisher* publisher);
 
 /* The daemon's status as JSON, to be given to framecast_free(). `dir` may be NULL. */
 FRAMECAST_API framecast_result framecast_status(const char* dir, char** json);

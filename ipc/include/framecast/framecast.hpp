@@ -156,6 +156,7 @@ class Options {
 
  private:
   friend class Group;
+  friend class Publisher;
   friend class Subscriber;
   friend std::string set_controls(const std::string& camera, const Options& values, const std::string& dir);
 
@@ -182,17 +183,18 @@ class Subscriber {
     subscriber_.reset(subscriber);
   }
 
-  // Empty on time-out or after interrupt().
+  // Empty on time-out, after interrupt(), or once when the stream has ended.
   template <class Rep, class Period>
   std::optional<Frame> next(std::chrono::duration<Rep, Period> timeout) {
     return next_ns(detail::timeout_ns(timeout));
   }
 
-  // Waits through any outage. Empty only after interrupt().
+  // Waits through any outage. Empty only after interrupt(), or once when the stream has ended.
   std::optional<Frame> next() { return next_ns(-1); }
 
   void interrupt() noexcept { framecast_interrupt(handle()); }
   int fd() const noexcept { return framecast_fd(handle()); }
+  bool ended() const noexcept { return framecast_has_ended(handle()) != 0; }
 
   State state() const {
     framecast_state state{};
@@ -243,6 +245,7 @@ class Group {
 
   void interrupt() noexcept { framecast_group_interrupt(handle()); }
   int fd() const noexcept { return framecast_group_fd(handle()); }
+  bool ended() const noexcept { return framecast_group_has_ended(handle()) != 0; }
   size_t size() const noexcept { return size_; }
 
   State state(size_t index) const {
@@ -272,6 +275,58 @@ class Group {
 
   size_t size_;
   std::unique_ptr<framecast_group, void (*)(framecast_group*)> group_{nullptr, framecast_group_close};
+};
+
+// Supplies the frames of a camera that has `publisher: true`.
+class Publisher {
+ public:
+  Publisher(const std::string& camera, const Options& options) {
+    const std::vector<framecast_option> list = options.list();
+    framecast_publisher* publisher = nullptr;
+    detail::check(framecast_publish(camera.c_str(), list.data(), list.size(), &publisher));
+    publisher_.reset(publisher);
+  }
+
+  // The bytes of a loan, and where its planes lie.
+  size_t size() const { return Layout(handle()).size; }
+  size_t plane_count() const { return Layout(handle()).plane_count; }
+  framecast_plane plane(size_t index = 0) const {
+    return index < plane_count() ? Layout(handle()).planes[index] : framecast_plane{};
+  }
+
+  // A buffer to draw the next frame in. Null on time-out.
+  template <class Rep, class Period>
+  uint8_t* loan(std::chrono::duration<Rep, Period> timeout) {
+    return loan_ns(detail::timeout_ns(timeout));
+  }
+  // Waits through any outage.
+  uint8_t* loan() { return loan_ns(-1); }
+
+  // Sends the loaned buffer. 0 stands for now.
+  void send(int64_t timestamp_ns = 0) const { send_jpeg(0, timestamp_ns); }
+  void send_jpeg(size_t length, int64_t timestamp_ns = 0) const {
+    detail::check(framecast_publisher_send(handle(), length, timestamp_ns));
+  }
+
+  framecast_publisher* handle() const noexcept { return publisher_.get(); }
+
+ private:
+  // Tagged as Frame is.
+  struct __attribute__((abi_tag("info296"))) Layout : framecast_frame_info {
+    explicit Layout(const framecast_publisher* publisher) : framecast_frame_info{} {
+      struct_size = sizeof(framecast_frame_info);
+      detail::check(framecast_publisher_get_info(publisher, this));
+    }
+  };
+
+  uint8_t* loan_ns(int64_t timeout_ns) const {
+    uint8_t* data = nullptr;
+    detail::delivered(framecast_publisher_loan(handle(), timeout_ns, &data));
+    return data;
+  }
+
+  std::unique_ptr<framecast_publisher, void (*)(framecast_publisher*)> publisher_{nullptr,
+                                                                                  framecast_publisher_close};
 };
 
 // The daemon's status as JSON. An empty `dir` means the default.

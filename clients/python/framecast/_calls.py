@@ -1,0 +1,73 @@
+"""Options, time-outs and connecting, as the library's calls take them."""
+
+from __future__ import annotations
+
+import math
+import os
+import time
+from datetime import timedelta
+from typing import Any
+
+from . import _library as c
+from ._errors import InvalidError, NoDaemonError
+
+# Python handles signals only between calls, so none waits longer than this many seconds.
+_SLICE = 0.1
+
+
+def _encode(value: object) -> bytes:
+    """A value as the library's options spell it."""
+    if isinstance(value, bool):
+        return b"true" if value else b"false"
+    if isinstance(value, timedelta):
+        value = value.total_seconds()
+    if isinstance(value, (str, bytes, os.PathLike)):
+        text = os.fsencode(value)
+    elif hasattr(value, "tolist"):
+        text = _encode(value.tolist())
+    elif isinstance(value, (tuple, list)):
+        text = b",".join(map(_encode, value))
+    else:
+        text = str(value).encode()
+    if b"\0" in text:
+        raise InvalidError(f"{value!r} has a null character")
+    return text
+
+
+def _deadline(timeout: float | None) -> float:
+    if timeout is None:
+        return math.inf
+    if math.isnan(timeout):
+        raise InvalidError("timeout is not a number")
+    return time.monotonic() + timeout
+
+
+def _slice(deadline: float) -> float:
+    return max(0.0, min(_SLICE, deadline - time.monotonic()))
+
+
+def _wait_deadline(wait: object) -> float:
+    text = _encode(wait or False).decode(errors="replace")
+    try:
+        seconds = float({"true": "inf", "false": "0"}.get(text, text))
+    except ValueError:
+        seconds = math.nan
+    if not seconds >= 0:
+        raise InvalidError(f"option wait: {wait!r} is not True, False or a number of seconds")
+    return _deadline(seconds)
+
+
+def _connect(start: Any, close: Any, names: tuple[object, ...], options: dict[str, object]) -> c.Box:
+    """The handle that `start` makes. The option `wait` is carried out here, so that Ctrl-C can end it."""
+    deadline = _wait_deadline(options.pop("wait", None))
+    pairs = [c.Option(_encode(key), _encode(value)) for key, value in options.items() if value is not None]
+    array = (c.Option * len(pairs))(*pairs)
+    box = c.Box(close)
+    while not box.handles[0]:
+        try:
+            c.check(start(*names, array, len(array), box.handles))
+        except NoDaemonError:
+            if time.monotonic() >= deadline:
+                raise
+            time.sleep(_slice(deadline))
+    return box

@@ -1,0 +1,46 @@
+// One camera's place in a recording, and the times at which its frames fall due.
+#pragma once
+
+#include "daemon/capture/origin.hpp"
+#include "daemon/capture/replay/timeline.hpp"
+#include "recording/frame_reader.hpp"
+
+namespace fc {
+
+class ReplayOrigin final : public Origin {
+ public:
+  struct Upcoming {
+    recording::RecordedFrame frame;
+    int64_t due_ns, captured_ns;  // on CLOCK_MONOTONIC
+  };
+
+  // The arguments must outlive this.
+  ReplayOrigin(const CameraConfig& config, DropCounts& drops) : config_(config), drops_(drops) {}
+
+  std::unique_ptr<Source> open(const Event& stop) override;
+  void close(const std::string& code, const std::string& reason) override;
+
+  // The rest is for its sources. This gives the same frame until pass(), and null if `stop` is set first.
+  // Throws SourceDown.
+  const Upcoming* upcoming(const Event& stop);
+  // The frame's bytes stay valid until the next call of upcoming().
+  void pass() { upcoming_.reset(); }
+
+ private:
+  void begin(const recording::Tick& tick);
+  void rewind();
+  std::optional<Upcoming> read_on(const recording::Tick& tick);
+  SourceMode mode_of(const recording::RecordedFrame& frame) const;
+
+  const CameraConfig& config_;
+  DropCounts& drops_;
+  std::optional<Bag> bag_;
+  recording::RecordedCamera camera_;
+  std::optional<recording::FrameReader> reader_;
+  std::shared_ptr<const Timeline> timeline_;
+  int64_t lap_start_ns_ = 0;
+  bool has_played_ = false;  // those passed over before the first frame were not lost
+  std::optional<Upcoming> upcoming_;
+};
+
+}  // namespace fc
