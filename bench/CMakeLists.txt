@@ -49,3 +49,4 @@ if(FRAMECAST_HAVE_CUDA)
 endif()
 
 add_subdirectory(e2e)
+add_subdirectory(ros)

@@ -1,6 +1,7 @@
 // An error at a place in the configuration, before the file's name is put to it.
 #pragma once
 
+#include <algorithm>
 #include <stdexcept>
 #include <string>
 
@@ -14,8 +15,12 @@ struct Place {
   std::string key;  // printable, such as cameras.front.fps; empty outside any key
 
   Place child(int child_line, const std::string& name) const {
-    const std::string shown =
-        printable(name.substr(0, kMaxNameLength)) + (name.size() > kMaxNameLength ? "..." : "");
+    // A slip in the YAML can turn a URL, or the end of its password, into a key.
+    const size_t scheme_end = name.find("://");
+    const bool ends_a_login = scheme_end == std::string::npos && name.find('@') != std::string::npos;
+    const size_t secret_from = ends_a_login ? 0 : scheme_end;
+    const size_t length = std::min<size_t>(kMaxNameLength, secret_from);
+    const std::string shown = printable(name.substr(0, length)) + (name.size() > length ? "..." : "");
     return {child_line, key.empty() ? shown : key + "." + shown};
   }
 };

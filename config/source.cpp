@@ -55,7 +55,7 @@ bool has_suffix(const CameraDraft& camera, std::string_view suffix) {
 bool is_named_like_raw_frames(const CameraDraft& camera) {
   const auto is_suffix = [&](const char* suffix) { return has_suffix(camera, suffix); };
   const auto is_format = [&](const FormatInfo& format) { return is_suffix(format.name); };
-  const std::initializer_list<const char*> suffixes = {"raw", "yuv", "bin", "mjpg"};
+  const std::initializer_list<const char*> suffixes = {"raw", "yuv", "bin", "mjpg", "jpg", "jpeg"};
   return !fs::path(camera.location).has_extension() ||
          std::any_of(suffixes.begin(), suffixes.end(), is_suffix) ||
          std::any_of(std::begin(kFormats), std::end(kFormats), is_format);

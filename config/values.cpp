@@ -412,7 +412,7 @@ size_t parse_word(std::string_view text, const std::vector<Word>& words) {
       if (spelling == typed) return i;
     }
   }
-  throw ValueError(quote(text) + " is not a choice here; " + suggest(text, words));
+  throw ValueError(quote_setting(text) + " is not a choice here; " + suggest(text, words));
 }
 
 std::string suggest(std::string_view text, const std::vector<Word>& words) {

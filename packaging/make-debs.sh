@@ -41,6 +41,14 @@ install -D -m 644 -t "$stage/usr/lib/python3/dist-packages/framecast" "$build"/p
 mv "$stage/usr/lib/systemd/system/framecast.service" debian/
 mv "$stage/usr/lib/systemd/system/framecast-web.service" debian/framecast.framecast-web.service
 
+has_ros=true
+if [[ -e $stage/usr/bin/framecast-ros ]]; then
+  mv "$stage/usr/lib/systemd/system/framecast-ros.service" debian/
+else
+  has_ros=false
+  export DH_OPTIONS=--no-package=framecast-ros
+fi
+
 shlibdeps=()
 if [[ -n ${FRAMECAST_CONDA:-} ]]; then
   # No package owns conda-forge's libraries, and only the run path finds them.
@@ -55,6 +63,8 @@ dh_missing --fail-missing
 dh_installchangelogs
 dh_installsystemd -p framecast framecast.service
 dh_installsystemd -p framecast --name=framecast-web --no-enable framecast-web.service
+# It opens the cameras to the network, which is for its owner to choose.
+if $has_ros; then dh_installsystemd -p framecast-ros --no-enable framecast-ros.service; fi
 dh_compress
 dh_fixperms
 dh_strip --no-automatic-dbgsym

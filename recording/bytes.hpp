@@ -15,6 +15,11 @@ struct BadRecording : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+// It spoils one chunk or one message. Reading can go on after it.
+struct Damage : BadRecording {
+  using BadRecording::BadRecording;
+};
+
 class ByteWriter {
  public:
   template <class Number>
@@ -33,7 +38,7 @@ class ByteWriter {
   std::string bytes;
 };
 
-// Throws BadRecording past the end.
+// Throws Damage past the end.
 class ByteReader {
  public:
   explicit ByteReader(std::string_view bytes, bool is_big_endian = false)
@@ -41,7 +46,7 @@ class ByteReader {
 
   std::string_view rest() const { return rest_; }
   std::string_view take(uint64_t count) {
-    if (count > rest_.size()) throw BadRecording("is damaged: a length in it is more than its record holds");
+    if (count > rest_.size()) throw Damage("is damaged: a length in it is more than its record holds");
     const std::string_view taken = rest_.substr(0, count);
     rest_.remove_prefix(count);
     return taken;

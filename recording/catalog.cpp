@@ -24,6 +24,7 @@ class CatalogReader final : private RecordFilter {
   };
 
   void read_between(uint64_t start, uint64_t end);
+  void take(const Record& record);
   void take_channel(ByteReader in);
   void take_statistics(ByteReader in);
   void take_summary_offset(ByteReader in);
@@ -36,6 +37,7 @@ class CatalogReader final : private RecordFilter {
   const Tick& tick_;
   Catalog catalog_;
   bool has_times_ = false;
+  std::optional<std::string> first_damage_;
   std::map<uint16_t, std::string> types_;  // by schema
   std::map<uint16_t, uint16_t> schemas_;   // by channel
   std::map<Op, Span> groups_;              // of the summary
@@ -43,15 +45,25 @@ class CatalogReader final : private RecordFilter {
 
 void CatalogReader::read_between(uint64_t start, uint64_t end) {
   RecordWalker walker(file_, start, std::min(end, file_.bytes));
-  while (const std::optional<Record> record = walker.next(*this)) {
-    ByteReader in(record->body);
-    if (record->op == Op::kChannel) take_channel(in);
-    if (record->op == Op::kStatistics) take_statistics(in);
-    if (record->op == Op::kSummaryOffset) take_summary_offset(in);
-    if (record->op != Op::kSchema) continue;
-    const auto id = in.get<uint16_t>();
-    types_[id] = name_in(in);
+  for (;;) {
+    try {
+      const std::optional<Record> record = walker.next(*this);
+      if (!record) return;
+      take(*record);
+    } catch (const Damage& damage) {
+      if (!first_damage_) first_damage_ = damage.what();
+    }
   }
+}
+
+void CatalogReader::take(const Record& record) {
+  ByteReader in(record.body);
+  if (record.op == Op::kChannel) take_channel(in);
+  if (record.op == Op::kStatistics) take_statistics(in);
+  if (record.op == Op::kSummaryOffset) take_summary_offset(in);
+  if (record.op != Op::kSchema) return;
+  const auto id = in.get<uint16_t>();
+  types_[id] = name_in(in);
 }
 
 void CatalogReader::take_channel(ByteReader in) {
@@ -88,13 +100,13 @@ void CatalogReader::note_time(int64_t ns) {
 
 // A channel may be declared inside the chunk that has its first message.
 bool CatalogReader::wants(const ChunkOutline& chunk) {
-  const bool has_messages = !chunk.channels.empty();
+  const bool has_messages = !chunk.messages.empty();
   if (has_messages) {
     note_time(chunk.first_ns);
     note_time(chunk.last_ns);
   }
-  const auto is_new = [&](uint16_t channel) { return catalog_.channels.count(channel) == 0; };
-  return !has_messages || std::any_of(chunk.channels.begin(), chunk.channels.end(), is_new);
+  const auto is_new = [&](const auto& entry) { return catalog_.channels.count(entry.first) == 0; };
+  return !has_messages || std::any_of(chunk.messages.begin(), chunk.messages.end(), is_new);
 }
 
 bool CatalogReader::wants(const MessageHead& message) {
@@ -126,6 +138,7 @@ bool CatalogReader::read_summary() {
 }
 
 Catalog CatalogReader::finish() {
+  if (catalog_.channels.empty() && first_damage_) throw BadRecording(*first_damage_);
   for (const auto& [channel, schema] : schemas_) catalog_.channels[channel].type = types_[schema];
   return std::move(catalog_);
 }

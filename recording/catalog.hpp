@@ -17,7 +17,7 @@ struct Channel {
 
 struct Catalog {
   std::map<uint16_t, Channel> channels;
-  int64_t first_ns = 0, last_ns = 0;  // the log times of all messages lie between these
+  int64_t first_ns = 0, last_ns = 0;  // the log times of the first and the last message
 };
 
 // It is called often during a long search, and may throw to end that.

@@ -59,8 +59,8 @@ void inflate(Compression compression, std::string_view stored, char* plain, size
                             ? inflate_lz4(stored, plain, bytes)
                             : ZSTD_decompress(plain, bytes, stored.data(), stored.size()) == bytes;
   if (is_whole) return;
-  throw BadRecording("is damaged: a chunk in " + std::string(name_of(compression)) +
-                     " does not inflate to the " + std::to_string(bytes) + " bytes that it states");
+  throw Damage("is damaged: a chunk in " + std::string(name_of(compression)) + " does not inflate to the " +
+               std::to_string(bytes) + " bytes that it states");
 }
 
 uint32_t crc32_of(std::string_view bytes) {

@@ -16,7 +16,7 @@ std::optional<Compression> compression_named(std::string_view name);
 // At the quickest level, since frames keep coming. The result lies at the start of `space`.
 std::string_view compress(Compression compression, std::string_view plain, std::string& space);
 
-// Throws BadRecording unless `stored` inflates to exactly `bytes`. It writes no more than that.
+// Throws Damage unless `stored` inflates to exactly `bytes`. It writes no more than that.
 void inflate(Compression compression, std::string_view stored, char* plain, size_t bytes);
 
 uint32_t crc32_of(std::string_view bytes);

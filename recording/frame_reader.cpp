@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "core/text.hpp"
+#include "core/time.hpp"
 #include "recording/ros_images.hpp"
 
 namespace fc::recording {
@@ -14,15 +15,14 @@ Description describe_jpeg(const RosImage& image) {
   const bool is_jpeg = image.encoding.find("jpeg") != std::string_view::npos ||
                        image.encoding.find("jpg") != std::string_view::npos;
   if (is_jpeg) return {{"format", "mjpeg"}};
-  throw BadRecording("has images that are compressed as " + quote(image.encoding) +
-                     "; framecast reads only JPEG");
+  throw Damage("has images that are compressed as " + quote(image.encoding) + "; framecast reads only JPEG");
 }
 
 Description describe_image(const RosImage& image) {
   const std::optional<PixelFormat> format = format_of(image);
   if (!format) {
-    throw BadRecording("has images in " + std::string(image.is_big_endian ? "big-endian " : "") +
-                       quote(image.encoding) + ", which is no format of a camera's");
+    throw Damage("has images in " + std::string(image.is_big_endian ? "big-endian " : "") +
+                 quote(image.encoding) + ", which is no format of a camera's");
   }
   return {{"format", name_of(*format)},
           {"size", std::to_string(image.width) + "x" + std::to_string(image.height)},
@@ -35,7 +35,7 @@ void apply_frame_info(const std::string& text, RecordedFrame& frame) {
     frame.description = info.at("description").get<Description>();
     frame.driver_sequence = info.at("driver_sequence").get<uint64_t>();
   } catch (const nlohmann::json::exception&) {
-    throw BadRecording("is damaged: it has the frame_info " + quote(text));
+    throw Damage("is damaged: it has the frame_info " + quote(text));
   }
 }
 
@@ -49,13 +49,14 @@ bool FrameReader::is_mine(uint16_t channel) const {
          0;
 }
 
-// A chunk that is passed over counts as one frame, which it is in a file of framecast's.
 bool FrameReader::wants(const ChunkOutline& chunk) {
-  const bool has_mine =
-      std::any_of(chunk.channels.begin(), chunk.channels.end(), [&](uint16_t id) { return is_mine(id); });
-  if (chunk.last_ns >= not_before_ns_) return has_mine || chunk.channels.empty();
-  passed_ += has_mine;
-  return false;
+  const bool is_past = chunk.last_ns < not_before_ns_;
+  bool has_mine = false;
+  for (const auto& [channel, count] : chunk.messages) {
+    has_mine = has_mine || is_mine(channel);
+    if (is_past && is_mine(channel) && camera_.frame_infos.count(channel) == 0) passed_ += count;
+  }
+  return !is_past && (has_mine || chunk.messages.empty());
 }
 
 bool FrameReader::wants(const MessageHead& message) {
@@ -89,6 +90,21 @@ std::optional<RecordedFrame> FrameReader::next(int64_t not_before_ns, const Tick
     frame_info_ns_ = record->message.log_time_ns;
   }
   return std::nullopt;
+}
+
+int64_t start_of_replay_ns(McapFile file, const Catalog& catalog, const Tick& tick) {
+  RecordedCamera any;
+  for (const RecordedCamera& camera : cameras_in(catalog)) {
+    any.images.insert(camera.images.begin(), camera.images.end());
+    any.jpegs.insert(camera.jpegs.begin(), camera.jpegs.end());
+  }
+  try {
+    const std::optional<RecordedFrame> first = FrameReader(file, any).next(0, tick);
+    return first ? std::clamp(first->log_time_ns - kSecond, catalog.first_ns, catalog.last_ns)
+                 : catalog.first_ns;
+  } catch (const Damage&) {
+    return catalog.first_ns;
+  }
 }
 
 }  // namespace fc::recording

@@ -21,7 +21,7 @@ class FrameReader final : private RecordFilter {
   FrameReader(McapFile file, RecordedCamera camera);
 
   // It passes over those that were logged before `not_before_ns`, without inflating them where it can. The
-  // result is valid until the next call. Empty at the end. Throws BadRecording.
+  // result is valid until the next call. Empty at the end. Throws BadRecording, or Damage.
   std::optional<RecordedFrame> next(int64_t not_before_ns, const Tick& tick);
   // How many it has passed over since the last call.
   uint64_t take_passed() { return std::exchange(passed_, 0); }
@@ -41,5 +41,9 @@ class FrameReader final : private RecordFilter {
   const Tick* tick_ = nullptr;
   uint64_t passed_ = 0;
 };
+
+// Where a replay starts: with the file, or a second before its first picture if that is later. Some messages
+// are logged long before. Throws BadRecording.
+int64_t start_of_replay_ns(McapFile file, const Catalog& catalog, const Tick& tick);
 
 }  // namespace fc::recording

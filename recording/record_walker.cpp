@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include <utility>
+
 #include "core/posix.hpp"
 #include "core/text.hpp"
 #include "recording/compression.hpp"
@@ -90,7 +92,7 @@ std::optional<Record> RecordWalker::next(RecordFilter& filter) {
 }
 
 std::optional<Record> RecordWalker::next_in_chunk(RecordFilter& filter) {
-  ByteReader in(rest_of_chunk_);
+  ByteReader in(std::exchange(rest_of_chunk_, {}));  // after a wrong length, the rest is of no use
   const auto op = in.get<Op>();
   ByteReader body(in.take(in.get<uint64_t>()));
   rest_of_chunk_ = in.rest();
@@ -112,22 +114,37 @@ std::optional<Record> RecordWalker::visit(const Place& place, RecordFilter& filt
 
 // If the file was cut off among them, they may not name every channel.
 void RecordWalker::pass_message_indexes(ChunkOutline& outline) {
-  constexpr size_t kMostChannels = size_t{1} << 16;
+  constexpr size_t kMostIndexes = size_t{1} << 16, kBytesBeforeEntries = 6, kEntryBytes = 16;
   std::optional<Place> place = place_at(at_);
-  for (; place && place->op == Op::kMessageIndex && outline.channels.size() <= kMostChannels;
-       place = place_at(at_)) {
-    ByteReader in(load(place->body, std::min<uint64_t>(place->length, sizeof(uint16_t))));
-    outline.channels.push_back(in.get<uint16_t>());
+  for (size_t count = 0; place && place->op == Op::kMessageIndex && count < kMostIndexes; ++count) {
+    ByteReader in(load(place->body, std::min<uint64_t>(place->length, kBytesBeforeEntries)));
+    const auto channel = in.get<uint16_t>();
+    outline.messages[channel] += in.get<uint32_t>() / kEntryBytes;
     at_ = place->end();
+    place = place_at(at_);
   }
-  if (!place) outline.channels.clear();
+  if (!place) outline.messages.clear();
 }
 
+// A power cut can leave zeros in place of the end of the last chunk, which is then part of the cut.
 void RecordWalker::visit_chunk(const Place& place, RecordFilter& filter) {
+  const bool is_last = !place_at(at_);
+  try {
+    ChunkOutline outline;
+    pass_message_indexes(outline);
+    const std::string_view records = read_chunk(place, std::move(outline), filter);
+    const bool may_be_torn = is_last && !records.empty() && records.back() == 0;
+    if (!may_be_torn) rest_of_chunk_ = records;
+  } catch (const Damage&) {
+    if (!is_last) throw;
+  }
+}
+
+// Its records, or nothing if they are not wanted.
+std::string_view RecordWalker::read_chunk(const Place& place, ChunkOutline outline, RecordFilter& filter) {
   constexpr uint64_t kLongestChunkHead = 128;
   const std::string head = file_.read(place.body, std::min(place.length, kLongestChunkHead));
   ByteReader in(head);
-  ChunkOutline outline;
   outline.first_ns = bounded_time(in.get<uint64_t>());
   outline.last_ns = bounded_time(in.get<uint64_t>());
   const auto plain_bytes = in.get<uint64_t>();
@@ -135,15 +152,14 @@ void RecordWalker::visit_chunk(const Place& place, RecordFilter& filter) {
   const std::string_view name = in.get_sized();
   const auto stored_bytes = in.get<uint64_t>();
   const uint64_t start = place.body + head.size() - in.rest().size();
-  pass_message_indexes(outline);
-  if (!filter.wants(outline)) return;
+  if (!filter.wants(outline)) return {};
 
   const std::optional<Compression> compression = compression_named(name);
   if (!compression)
-    throw BadRecording("has a chunk in " + quote(name) + "; framecast reads plain ones, lz4 and zstd");
+    throw Damage("has a chunk in " + quote(name) + "; framecast reads plain ones, lz4 and zstd");
   check_size(plain_bytes, "a chunk that inflates to");
   if (stored_bytes > place.end() - start)
-    throw BadRecording("is damaged: a chunk claims more than its record holds");
+    throw Damage("is damaged: a chunk claims more than its record holds");
   std::string_view records = load(start, stored_bytes);
   if (*compression != Compression::kNone) {
     char* plain = inflated_.of_size(plain_bytes);
@@ -151,9 +167,9 @@ void RecordWalker::visit_chunk(const Place& place, RecordFilter& filter) {
     records = {plain, plain_bytes};
   }
   if (checksum != 0 && crc32_of(records) != checksum)
-    throw BadRecording("is damaged: the chunk at byte " + std::to_string(place.body - kRecordHeadBytes) +
-                       " fails its checksum");
-  rest_of_chunk_ = records;
+    throw Damage("is damaged: the chunk at byte " + std::to_string(place.body - kRecordHeadBytes) +
+                 " fails its checksum");
+  return records;
 }
 
 }  // namespace fc::recording

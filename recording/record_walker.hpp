@@ -1,9 +1,9 @@
 // Goes through the records of an MCAP file in their order, into chunks and out again.
 #pragma once
 
+#include <map>
 #include <memory>
 #include <optional>
-#include <vector>
 
 #include "recording/mcap.hpp"
 
@@ -22,7 +22,7 @@ struct McapFile {
 // What can be told of a chunk without inflating it.
 struct ChunkOutline {
   int64_t first_ns = 0, last_ns = 0;
-  std::vector<uint16_t> channels;  // empty if it has no message indexes
+  std::map<uint16_t, uint64_t> messages;  // how many each channel has; empty if it has no message indexes
 };
 
 struct MessageHead {
@@ -52,7 +52,7 @@ class RecordWalker {
   RecordWalker(McapFile file, uint64_t start, uint64_t end) : file_(file), at_(start), end_(end) {}
 
   // The next schema, channel, statistics, summary offset or wanted message. It is valid until the next call.
-  // Empty at the end, or where the file was cut off. Throws BadRecording.
+  // Empty at the end, or where the file was cut off. Throws BadRecording, or Damage.
   std::optional<Record> next(RecordFilter& filter);
 
  private:
@@ -77,6 +77,7 @@ class RecordWalker {
   std::optional<Record> next_in_chunk(RecordFilter& filter);
   std::optional<Record> visit(const Place& place, RecordFilter& filter);
   void visit_chunk(const Place& place, RecordFilter& filter);
+  std::string_view read_chunk(const Place& place, ChunkOutline outline, RecordFilter& filter);
   void pass_message_indexes(ChunkOutline& outline);
 
   const McapFile file_;

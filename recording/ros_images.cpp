@@ -1,6 +1,9 @@
 #include "recording/ros_images.hpp"
 
 #include <cctype>
+#include <map>
+
+#include "core/text.hpp"
 
 namespace fc::recording {
 namespace {
@@ -45,6 +48,8 @@ std::string_view encoding_of(const FormatInfo& info) {
 
 }  // namespace
 
+bool has_ros_encoding(PixelFormat format) { return !encoding_of(info_of(format)).empty(); }
+
 RosImage as_ros_image(const RosHeader& header, PixelFormat format, Size size, std::string_view pixels) {
   const auto width = static_cast<uint32_t>(size.width), height = static_cast<uint32_t>(size.height);
   if (format == PixelFormat::kMjpeg) return {header, width, height, 0, "jpeg", false, pixels};
@@ -78,6 +83,18 @@ std::string namespace_of_stream(std::string_view stream) {
     name += std::isalnum(byte) || letter == '/' ? letter : '_';
   }
   return name;
+}
+
+std::string clash_among(const std::vector<std::string>& streams) {
+  std::map<std::string, std::string> owners;
+  for (const std::string& stream : streams) {
+    const auto [owner, is_new] = owners.emplace(namespace_of_stream(stream), stream);
+    if (is_new) continue;
+    if (owner->second == stream) return quote(stream) + " is named twice";
+    return quote(owner->second) + " and " + quote(stream) + " would share the topics under " + owner->first +
+           "; rename one";
+  }
+  return {};
 }
 
 }  // namespace fc::recording

@@ -67,7 +67,7 @@ class CdrReader {
   static bool is_big_endian(std::string_view message) {
     const std::string_view kind = message.substr(0, 2);
     if (kind == "\0\0"sv || kind == "\0\1"sv) return kind[1] == 0;
-    throw BadRecording(
+    throw Damage(
         "has a message that is not plain CDR; if it was recorded with --compression-mode message, "
         "undo that with `ros2 bag convert`");
   }
@@ -92,13 +92,15 @@ const MessageType& image_type() {
   static const MessageType kType{
       "sensor_msgs/msg/Image",
       with_header(
-          "uint32 height\nuint32 width\nstring encoding\nuint8 is_bigendian\nuint32 step\nuint8[] data\n")};
+          "uint32 height\nuint32 width\nstring encoding\nuint8 is_bigendian\nuint32 step\nuint8[] data\n"),
+      "d31d41a9a4c4bc8eae9be757b0beed306564f7526c88ea6a4588fb9582527d47"};
   return kType;
 }
 
 const MessageType& compressed_image_type() {
   static const MessageType kType{"sensor_msgs/msg/CompressedImage",
-                                 with_header("string format\nuint8[] data\n")};
+                                 with_header("string format\nuint8[] data\n"),
+                                 "15640771531571185e2efc8a100baf923961a4d15d5569652e6cb6691e8e371a"};
   return kType;
 }
 
@@ -109,7 +111,8 @@ const MessageType& camera_info_type() {
           "uint32 height\nuint32 width\nstring distortion_model\nfloat64[] d\nfloat64[9] k\nfloat64[9] r\n"
           "float64[12] p\nuint32 binning_x\nuint32 binning_y\nsensor_msgs/RegionOfInterest roi\n") +
           dependency("sensor_msgs/RegionOfInterest",
-                     "uint32 x_offset\nuint32 y_offset\nuint32 height\nuint32 width\nbool do_rectify\n")};
+                     "uint32 x_offset\nuint32 y_offset\nuint32 height\nuint32 width\nbool do_rectify\n"),
+      "b3dfd68ff46c9d56c80fd3bd4ed22c7a4ddce8c8348f2f59c299e73118e7e275"};
   return kType;
 }
 

@@ -8,6 +8,7 @@ namespace fc::recording {
 struct MessageType {
   std::string_view name;   // such as sensor_msgs/msg/Image
   std::string definition;  // in the encoding ros2msg
+  std::string_view hash;   // ROS's RIHS01 hash of that, for the types that framecast publishes
 };
 const MessageType& image_type();
 const MessageType& compressed_image_type();
@@ -35,7 +36,7 @@ std::string encode_compressed_image_head(const RosImage& image);
 std::string encode_camera_info(const RosHeader& header, uint32_t width, uint32_t height);
 std::string encode_string(std::string_view text);
 
-// The results point into `message`. Each throws BadRecording.
+// The results point into `message`. Each throws Damage.
 RosImage decode_image(std::string_view message);
 RosImage decode_compressed_image(std::string_view message);
 std::string_view decode_string(std::string_view message);

@@ -48,10 +48,11 @@ lend_system_libraries() {
 configure() {
   scripts/setup.sh build
   lend_system_libraries
-  # Unoptimised, which builds several times faster. This machine's GStreamer would bring its glibc.
+  # Unoptimised, which builds several times faster. This machine's GStreamer and DDS would bring its glibc.
   CC=$tools-gcc CXX=$tools-g++ CMAKE_PREFIX_PATH=$work/system LDFLAGS=-Wl,--allow-shlib-undefined \
     scripts/with-conda.sh cmake --preset default -B "$build" \
     -DFRAMECAST_TESTS=ON -DFRAMECAST_WERROR=ON -DCMAKE_BUILD_TYPE=None -DFRAMECAST_GSTREAMER=OFF \
+    -DFRAMECAST_ROS=OFF \
     -DCMAKE_CUDA_COMPILER="$FRAMECAST_CONDA/bin/nvcc" -DCUDAToolkit_ROOT="$cuda" \
     -DCMAKE_CUDA_ARCHITECTURES="53-real;62-real;72-real;87-real"
 }

@@ -11,6 +11,7 @@ if [[ ${1:-} == -h || ${1:-} == --help ]]; then
 fi
 
 for group in build gstreamer package; do scripts/setup.sh $group; done
+scripts/setup.sh ros || echo "Going on without framecast-ros"
 cmake --preset default -B build/release "$@"
 cmake --build build/release -j "$(nproc)"
 rm -f build/packages/*.deb

@@ -4,6 +4,8 @@
 #   build      the compiler and libraries (the default)
 #   test       the test libraries, and Python tools in build/venv
 #   gstreamer  GStreamer, for URLs, video files, the plugin and their examples
+#   ros        Cyclone DDS, for framecast-ros
+#   ros-test   Fast DDS and the other tools of its tests and its benchmark
 #   bench      the peers of scripts/bench.sh: GStreamer's shmsink, and libyuv
 #   vivid      QEMU, for tests on real V4L2 devices
 #   arm64-guest  QEMU for arm64, and the tool that fetches its Debian
@@ -49,6 +51,12 @@ for group in "${@:-build}"; do
       packages+=(libgstreamer-plugins-base1.0-dev gstreamer1.0-tools gstreamer1.0-plugins-{good,ugly})
       # Cameras take their decoders from libav. The last two are for examples/serve_rtsp.py.
       packages+=(gstreamer1.0-libav gstreamer1.0-plugins-base gir1.2-gst-rtsp-server-1.0 python3-gi)
+      ;;
+    ros)
+      packages+=(cyclonedds-dev)
+      ;;
+    ros-test)
+      packages+=(cyclonedds-tools iproute2 libfastrtps-dev)
       ;;
     bench)
       packages+=(libgstreamer-plugins-base1.0-dev gstreamer1.0-plugins-{base,bad})

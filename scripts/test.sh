@@ -7,6 +7,7 @@
 #   e2e      the built programs, as processes
 #   compat   today's programs with those of each release; skips in a clone without their commits
 #   web      the page in Chromium, and /metrics under promtool
+#   ros      framecast-ros against Fast DDS and Cyclone DDS, in a network that has only loopback
 #   vivid    real V4L2 devices, and the packages under systemd, in QEMU; skips except on amd64 Debian
 #   aarch64  the NEON kernels and the leases, under qemu-user
 #   asan     unit and e2e under AddressSanitizer and UBSan
@@ -22,19 +23,20 @@ FRAMECAST_BUILD=$(realpath -m "${FRAMECAST_BUILD:-build}")
 export FRAMECAST_BUILD
 
 # A stage is a function stage_NAME and a row here, which names the groups that it needs from setup.sh.
-default_stages=(build unit e2e compat web vivid aarch64 asan tsan fuzz lint)
+default_stages=(build unit e2e compat web ros vivid aarch64 asan tsan fuzz lint)
 declare -A setup_groups=(
   [build]="build test"
   [unit]="build test"
   [e2e]="build test gstreamer"
   [compat]="build test"
   [web]="build test web"
-  [vivid]="build test package vivid"
+  [ros]="build test ros ros-test"
+  [vivid]="build test gstreamer ros package vivid"
   [aarch64]="build aarch64"
   [asan]="build test clang"
   [tsan]="build test clang"
   [fuzz]="build test clang"
-  [lint]="build test gstreamer aarch64 lint"
+  [lint]="build test gstreamer ros ros-test aarch64 lint"
   [arm64-guest]="build test arm64-guest"
 )
 
@@ -80,6 +82,11 @@ stage_compat() {
 stage_web() {
   stage_build
   build/venv/bin/pytest -n "$(nproc)" tests/web
+}
+
+stage_ros() {
+  stage_build
+  build/venv/bin/pytest -n "$(nproc)" tests/ros
 }
 
 stage_vivid() {

@@ -1,5 +1,10 @@
+set(units framecast.service framecast-web.service)
+if(TARGET framecast-ros)
+  list(APPEND units framecast-ros.service)
+endif()
+
 # The units are written at install time, so that they follow `cmake --install --prefix`.
-foreach(unit framecast.service framecast-web.service)
+foreach(unit ${units})
   install(CODE "
     get_filename_component(prefix \"\${CMAKE_INSTALL_PREFIX}\" ABSOLUTE BASE_DIR \"\${CMAKE_CURRENT_BINARY_DIR}\")
     get_filename_component(bindir \"${CMAKE_INSTALL_BINDIR}\" ABSOLUTE BASE_DIR \"\${prefix}\")

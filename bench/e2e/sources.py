@@ -19,13 +19,11 @@ import tempfile
 import threading
 import time
 from pathlib import Path
-from typing import Callable, Dict
-
-from processes import Crew, Process
+from typing import Callable
 
 import framecast
-
-Figures = Dict[str, float]
+from processes import Crew, Process
+from spread import Figures, print_spread
 
 PUBLISH = """
 import sys, time, framecast
@@ -197,13 +195,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory(prefix="fc-") as folder:
         bench = Bench(arguments.build.resolve(), Path(folder), arguments.seconds)
         for part in arguments.only:
-            runs = [getattr(bench, part)() for _ in range(arguments.runs)]
-            for name in runs[0]:
-                values = [run[name] for run in runs]
-                print(
-                    f"{name:32} {statistics.median(values):8.1f} ({min(values):.1f} to {max(values):.1f})",
-                    flush=True,
-                )
+            print_spread([getattr(bench, part)() for _ in range(arguments.runs)])
 
 
 if __name__ == "__main__":

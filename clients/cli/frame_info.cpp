@@ -4,6 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "clients/common/frame_bytes.hpp"
 #include "core/colour.hpp"
 #include "core/image.hpp"
 #include "core/time.hpp"
@@ -27,14 +28,6 @@ bool asks_for_raw(const StreamRequest& request) {
 
 }  // namespace
 
-PixelFormat pixel_format_of(const framecast::Frame& frame) {
-  for (const FormatInfo& info : kFormats) {
-    if (frame.format() == info.name) return info.format;
-  }
-  throw std::runtime_error("this framecast is older than the format " + std::string(frame.format()) +
-                           "; upgrade it");
-}
-
 FrameInfoWriter::FrameInfoWriter(const StreamRequest& request)
     : dir_(request.dir),
       camera_(request.name.substr(0, request.name.find('/'))),
@@ -57,7 +50,7 @@ std::string FrameInfoWriter::json_of(const framecast::Frame& frame) {
   constexpr const char* kFieldNames[] = {"none", "interlaced_tb", "interlaced_bt"};
   constexpr double kMostAspect = 10;
   const framecast_frame_info& info = frame.info();
-  const PixelFormat format = pixel_format_of(frame);
+  const PixelFormat format = clients::pixel_format_of(frame);
   // A converted RGB frame has the full range. Its tag tells how the camera's YUV was read.
   const bool has_own_range = is_raw_ || info_of(format).model == ColourModel::kYuv;
   Json keys = {{"format", name_of(format)},

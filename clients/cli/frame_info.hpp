@@ -1,13 +1,9 @@
 // What a ROS image cannot say of a frame, as the JSON that an MCAP recording has beside it.
 #pragma once
 
-#include "core/pixel_format.hpp"
 #include "stream.hpp"
 
 namespace fc::cli {
-
-// Throws if this release has no such format.
-PixelFormat pixel_format_of(const framecast::Frame& frame);
 
 // A frame does not tell all that its replay needs, so this also asks the daemon about the stream.
 class FrameInfoWriter {

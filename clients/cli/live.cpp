@@ -166,7 +166,8 @@ void set_controls(const std::string& dir, const std::string& camera, const std::
 void restart(const std::string& dir, const std::string& camera) {
   framecast::restart(camera, dir);
   const auto status = nlohmann::json::parse(framecast::status(dir));
-  const bool idle = status.value(nlohmann::json::json_pointer("/cameras/" + camera + "/state"), "") == "idle";
+  const nlohmann::json::json_pointer reason("/cameras/" + camera + "/reason_code");
+  const bool idle = status.value(reason, "") == "on_demand";
   print(inert(camera) + (idle ? " is idle, and will open for its next subscriber\n" : " is restarting\n"));
 }
 

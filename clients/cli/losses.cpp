@@ -12,6 +12,8 @@ namespace {
 
 using std::to_string;
 
+constexpr const char* kSlowWriting = "because writing fell behind by more than --backlog";
+
 // The frames between these two that were never published, and so left no hole in `sequence`.
 uint64_t dropped_between(const framecast_frame_info& last, const framecast_frame_info& next) {
   const uint64_t expected = last.driver_sequence + next.skipped + 1;
@@ -56,8 +58,7 @@ void Losses::look_before(const framecast_frame_info& frame, int64_t number) {
     away_ns_ += away_ns;
   }
   if (frame.skipped > 0) {
-    const char* cause =
-        is_new_stream ? "at the restart" : "because writing fell behind by more than --backlog";
+    const char* cause = is_new_stream ? "at the restart" : kSlowWriting;
     say(gap + to_string(frame.skipped) + " skipped, " + cause);
     skipped_ += frame.skipped;
   }
@@ -66,6 +67,16 @@ void Losses::look_before(const framecast_frame_info& frame, int64_t number) {
     say(gap + to_string(dropped) + " dropped by the camera");
     dropped_ += dropped;
   }
+}
+
+void Losses::look_at_end(const framecast_frame_info& frame, int64_t end_ns) {
+  if (!last_ || frame.skipped == 0 || end_ns <= last_->timestamp_ns) return;
+  const int64_t period_ns =
+      (frame.timestamp_ns - last_->timestamp_ns) / static_cast<int64_t>(frame.skipped + 1);
+  const uint64_t in_time = (end_ns - last_->timestamp_ns - 1) / std::max<int64_t>(period_ns, 1);
+  const uint64_t skipped = std::min(frame.skipped, in_time);
+  if (skipped > 0) say(label_ + "gap at the end: " + to_string(skipped) + " skipped, " + kSlowWriting);
+  skipped_ += skipped;
 }
 
 std::string Losses::counts() const {

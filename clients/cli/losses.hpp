@@ -16,6 +16,9 @@ class Losses {
   // For every frame, in order. It says what is missing before this one, whose number in the file is `number`.
   void look_before(const framecast_frame_info& frame, int64_t number);
 
+  // For the first frame that is not recorded. It counts those before it that were skipped before `end_ns`.
+  void look_at_end(const framecast_frame_info& frame, int64_t end_ns = INT64_MAX);
+
   uint64_t frames() const { return skipped_ + dropped_; }
   // 2 skipped, 0 dropped
   std::string counts() const;

@@ -4,6 +4,7 @@
 #include <cstdlib>
 
 #include "../web/web.hpp"
+#include "clients/common/output_keys.hpp"
 #include "commands.hpp"
 #include "core/posix.hpp"
 #include "core/time.hpp"
@@ -23,38 +24,6 @@ void add_seconds(CLI::App& command, const char* name, int64_t& ns, const char* h
   command.add_option_function<double>(name, set, help)->type_name("SECONDS")->check(check_positive);
 }
 
-// The daemon reads their values, as it does for any subscriber.
-void add_output_keys(CLI::App& command, StreamRequest& request) {
-  struct OutputKey {
-    const char *name, *value, *help;
-  };
-  static constexpr OutputKey kKeys[] = {
-      {"format", "NAME", "rgba, bgra, rgb, bgr, gray, gray16, nv12, i420, {rgb,bgr}_planar_{f32,f16} or raw"},
-      {"crop", "X,Y,W,H", "Keep this part of the camera's picture"},
-      {"flip", "AXIS", "horizontal or vertical"},
-      {"rotate", "DEGREES", "90, 180 or 270, clockwise"},
-      {"size", "WxH", "Scale to this size"},
-      {"fit", "HOW", "stretch, letterbox or cover"},
-      {"pad", "R,G,B", "The colour of a letterbox's bars: one value or three, from 0 to 255"},
-      {"fps", "RATE", "Take at most this many frames a second"},
-      {"mean", "R,G,B", "Subtract this from a float format's values, which are 0 to 1"},
-      {"std", "R,G,B", "Then divide by this"},
-      {"filter", "HOW", "Scale by area, bilinear or nearest"},
-      {"chroma", "HOW", "Take subsampled chroma from the nearest sample, or linear between samples"},
-      {"window", "LOW,HIGH", "The deep gray or depth that becomes 0 and 255, or auto"},
-      {"colormap", "NAME", "Show deep gray or depth in gray, turbo or inferno"},
-  };
-  for (const OutputKey& key : kKeys) {
-    const auto set = [&request, name = std::string(key.name)](const std::string& value) {
-      request.options.set(name, value);
-      if (name == "format") request.format = value;
-    };
-    command.add_option_function<std::string>(std::string("--") + key.name, set, key.help)
-        ->type_name(key.value)
-        ->group("Output keys, which override the stream's (none undoes one)");
-  }
-}
-
 void add_stream_options(CLI::App& command, StreamRequest& request) {
   command.add_option("--timeout", request.timeout_seconds, "Give up after this long without a frame")
       ->type_name("SECONDS")
@@ -64,7 +33,10 @@ void add_stream_options(CLI::App& command, StreamRequest& request) {
   command
       .add_option_function<std::string>("--wait", set_wait, "Wait this long for a daemon that is not up yet")
       ->type_name("SECONDS");
-  add_output_keys(command, request);
+  clients::add_output_keys(command, [&request](const std::string& key, const std::string& value) {
+    request.options.set(key, value);
+    if (key == "format") request.format = value;
+  });
 }
 
 void add_common_options(CLI::App& app, std::string& dir) {

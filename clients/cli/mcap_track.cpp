@@ -1,7 +1,7 @@
 #include "mcap_track.hpp"
 
+#include "clients/common/frame_bytes.hpp"
 #include "core/time.hpp"
-#include "frame_bytes.hpp"
 #include "recording/ros_images.hpp"
 #include "terminal.hpp"
 
@@ -48,25 +48,30 @@ void McapTrack::run(SharedMcapFile& file) {
     if (recording.before_ns == 0) session_.start_ns.compare_exchange_strong(unset, frame->timestamp_ns());
     const int64_t start_ns = session_.start_ns;
     const bool has_started = start_ns != McapSession::kNotYet;
-    if (has_started && frame->timestamp_ns() - start_ns >= recording.duration_ns) return;
+    if (has_started && frame->timestamp_ns() - start_ns >= recording.duration_ns)
+      return losses_.look_at_end(frame->info(), start_ns + recording.duration_ns);
     waiting_since_ns_ = kNever;
     add(*frame, file);
     waiting_since_ns_ = now_ns();
     if (has_started) ++frames_;
     if (has_started && frames_ == recording.frames) return;
   }
+  if (const std::optional<framecast::Frame> unread = subscriber_.next(std::chrono::seconds(0)))
+    losses_.look_at_end(unread->info());
 }
 
 void McapTrack::add(const framecast::Frame& frame, SharedMcapFile& file) {
   losses_.look_before(frame.info(), taken_);
   lost_ = losses_.frames();
-  shape_ = shape_of(frame);
+  shape_ = clients::shape_of(frame);
   const std::string_view camera = std::string_view(name_).substr(0, name_.find('/'));
   const recording::RosHeader header{frame.timestamp_ns() + session_.realtime_offset_ns, camera};
   const Size size{frame.width(), frame.height()};
-  const recording::RosImage image =
-      recording::as_ros_image(header, pixel_format_of(frame), size, unpadded(frame, scratch_));
+  const recording::RosImage image = recording::as_ros_image(header, clients::pixel_format_of(frame), size,
+                                                            clients::unpadded(frame, scratch_));
   recording::Chunk chunk = maker_.make(image, size.width, size.height, frame_info_.json_of(frame));
+  if (taken_ == 0 && !info_of(clients::pixel_format_of(frame)).input)
+    say(name_ + ": no camera gives " + std::string(frame.format()) + ", so these frames cannot be replayed");
   if (taken_ == 0) check_memory_before(frame, chunk.bytes());
   ++taken_;
   file.add(std::move(chunk));

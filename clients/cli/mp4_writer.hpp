@@ -9,6 +9,7 @@ namespace fc::cli {
 // Its methods throw std::runtime_error.
 class Mp4Writer {
  public:
+  // It finishes the file if that has not been done, and can be.
   virtual ~Mp4Writer() = default;
   // For nv12 or i420 frames of one size. `fd` is the file, and the same each time.
   virtual void add(const framecast::Frame& frame, int fd) = 0;

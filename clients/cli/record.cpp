@@ -1,9 +1,9 @@
 // framecast record, for one stream as raw frames, .y4m or .mp4.
 #include <unistd.h>
 
+#include "clients/common/frame_bytes.hpp"
 #include "commands.hpp"
 #include "core/time.hpp"
-#include "frame_bytes.hpp"
 #include "losses.hpp"
 #include "mp4_writer.hpp"
 #include "output_file.hpp"
@@ -36,7 +36,7 @@ class Recorder {
         mp4_(std::move(mp4)),
         goal_(recording.frames),
         first_(first.info()),
-        shape_(shape_of(first)),
+        shape_(clients::shape_of(first)),
         header_(recording.y4m ? y4m_header(first, first_) : ""),
         clock_(first_) {
     if (recording.timestamps_path.empty()) return;
@@ -46,13 +46,18 @@ class Recorder {
   }
 
   void add(const framecast::Frame& frame) {
-    if (shape_of(frame) != shape_) {
-      throw std::runtime_error("the stream changed to " + shape_of(frame) + ", and a recording has one size");
+    if (clients::shape_of(frame) != shape_) {
+      throw std::runtime_error("the stream changed to " + clients::shape_of(frame) +
+                               ", and a recording has one size");
     }
     losses_.look_before(frame.info(), frames_);
     const int64_t copies = header_.empty() ? 1 : copies_in_y4m(frame);
     for (int64_t copy = 0; copy < copies && (goal_ == 0 || frames_ < goal_); ++copy) write(frame);
     last_ = frame.info();
+  }
+
+  void note_unrecorded(const framecast::Frame& frame, int64_t end_ns) {
+    losses_.look_at_end(frame.info(), end_ns);
   }
 
   void close() {
@@ -88,7 +93,7 @@ class Recorder {
   }
 
   void write_pixels(const framecast::Frame& frame) {
-    const std::string_view pixels = header_.empty() ? unpadded(frame, scratch_) : as_y4m(frame);
+    const std::string_view pixels = header_.empty() ? clients::unpadded(frame, scratch_) : as_y4m(frame);
     if (!times_) {
       pixels_.write(pixels);
     } else if (pixels_.can_undo()) {
@@ -190,6 +195,11 @@ void record(const std::vector<std::string>& streams, StreamRequest request, Reco
         progress_due = now + kProgressPeriod;
       }
       if (recorder.frames() != recording.frames) frame = stream.next();
+    }
+    if (frame) {
+      recorder.note_unrecorded(*frame, first_ns + recording.duration_ns);
+    } else if (const auto unread = stop_is_requested() ? stream.unread() : std::nullopt) {
+      recorder.note_unrecorded(*unread, kNever);
     }
     recorder.close();
   } catch (const std::exception&) {

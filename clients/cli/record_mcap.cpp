@@ -21,14 +21,8 @@ std::atomic<int64_t> trigger_ns{0};  // when the first SIGUSR1 came
 void check_topics(const std::vector<std::string>& streams) {
   if (streams.size() > kMaxCameras)
     throw UsageError("a recording takes at most " + std::to_string(kMaxCameras) + " streams");
-  std::map<std::string, std::string> owners;
-  for (const std::string& stream : streams) {
-    const auto [owner, is_new] = owners.emplace(recording::namespace_of_stream(stream), stream);
-    if (is_new) continue;
-    if (owner->second == stream) throw UsageError(quote(stream) + " is named twice");
-    throw UsageError(quote(owner->second) + " and " + quote(stream) + " would share the topics under " +
-                     owner->first + "; rename one, or record them apart");
-  }
+  const std::string clash = recording::clash_among(streams);
+  if (!clash.empty()) throw UsageError(clash);
 }
 
 // Runs a thread for each track, and watches over them from the main one.
@@ -44,7 +38,7 @@ class McapRecorder {
 
  private:
   void supervise(std::list<std::future<void>>& threads);
-  void check_silence() const;
+  void check_silence();
   std::string progress() const;
   bool has_started() const { return session_.start_ns != McapSession::kNotYet; }
 
@@ -52,6 +46,7 @@ class McapRecorder {
   McapSession session_;
   std::deque<McapTrack> tracks_;
   std::optional<SharedMcapFile> file_;
+  bool all_were_silent_ = false;
 };
 
 McapRecorder::McapRecorder(const std::vector<std::string>& streams, StreamRequest request,
@@ -97,9 +92,12 @@ void McapRecorder::supervise(std::list<std::future<void>>& threads) {
 }
 
 // One camera that is away does not end the recording of the others.
-void McapRecorder::check_silence() const {
+void McapRecorder::check_silence() {
   const auto is_silent = [this](const McapTrack& track) { return track.silent_seconds() > timeout_seconds_; };
-  if (!std::all_of(tracks_.begin(), tracks_.end(), is_silent)) return;
+  const bool all_are_silent = std::all_of(tracks_.begin(), tracks_.end(), is_silent);
+  // After a SIGSTOP, the tracks need a moment to see their frames.
+  const bool is_second_look = std::exchange(all_were_silent_, all_are_silent);
+  if (!all_are_silent || !is_second_look) return;
   std::vector<std::string> states;
   for (const McapTrack& track : tracks_)
     states.push_back(track.name() + ", which is " + describe(track.state()));

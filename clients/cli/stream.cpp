@@ -98,6 +98,12 @@ std::optional<framecast::Frame> Stream::next() {
   throw std::runtime_error(message.str());
 }
 
+// The first look may only meet the signal's interruption.
+std::optional<framecast::Frame> Stream::unread() {
+  std::optional<framecast::Frame> frame = subscriber_->next(std::chrono::seconds(0));
+  return frame ? std::move(frame) : subscriber_->next(std::chrono::seconds(0));
+}
+
 bool stop_is_overdue() { return stop_overdue; }
 
 }  // namespace fc::cli

@@ -26,6 +26,9 @@ class Stream {
   // cause.
   std::optional<framecast::Frame> next();
 
+  // After a signal: the frame that would have been next, if it is there.
+  std::optional<framecast::Frame> unread();
+
   // next(), which throws where that is empty.
   framecast::Frame first();
 

@@ -20,7 +20,7 @@ target_link_libraries(gstframecast PRIVATE fc_gst framecast::framecast)
 target_compile_definitions(gstframecast PRIVATE PACKAGE="framecast" PACKAGE_VERSION="${PROJECT_VERSION}")
 set_target_properties(gstframecast PROPERTIES INSTALL_RPATH "$ORIGIN/..;${CMAKE_INSTALL_FULL_LIBDIR}")
 
-add_executable(framecast-player player/main.cpp player/pipeline.cpp player/trouble.cpp)
+add_executable(framecast-player player/main.cpp player/pipeline.cpp player/player.cpp player/trouble.cpp)
 target_link_libraries(framecast-player PRIVATE fc_gst fc_ipc framecast::framecast)
 add_library(framecast-mp4 MODULE mp4/encoder.cpp)
 target_link_libraries(framecast-mp4 PRIVATE fc_gst framecast::framecast)

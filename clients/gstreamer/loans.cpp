@@ -8,6 +8,7 @@
 #include <string>
 
 #include "core/time.hpp"
+#include "owned.hpp"
 
 namespace fc::gst {
 namespace {
@@ -44,18 +45,20 @@ size_t fill_loan(GstBuffer* buffer, const GstCaps* caps, const framecast_frame_i
   return gst_buffer_extract(buffer, 0, loan, layout.size);
 }
 
-// The pipeline's clock may be any, so only the buffer's age carries over.
-int64_t capture_time_ns(GstBaseSink* sink, const GstBuffer* buffer) {
-  if (sink->segment.format != GST_FORMAT_TIME) return 0;
+std::optional<int64_t> age_ns_of(GstBaseSink* sink, const GstBuffer* buffer) {
+  if (sink->segment.format != GST_FORMAT_TIME) return std::nullopt;
   const GstClockTime running =
       gst_segment_to_running_time(&sink->segment, GST_FORMAT_TIME, GST_BUFFER_PTS(buffer));
-  GstClock* clock = GST_CLOCK_TIME_IS_VALID(running) ? gst_element_get_clock(GST_ELEMENT(sink)) : nullptr;
-  if (!clock) return 0;
-  const GstClockTime captured = gst_element_get_base_time(GST_ELEMENT(sink)) + running;
-  const int64_t age_ns = GST_CLOCK_DIFF(captured, gst_clock_get_time(clock));
-  const int64_t time_ns = now_ns() - std::max<int64_t>(age_ns, 0);
-  gst_object_unref(clock);
-  return time_ns;
+  const Owned<GstClock> clock(gst_element_get_clock(GST_ELEMENT(sink)));
+  if (!clock || !GST_CLOCK_TIME_IS_VALID(running)) return std::nullopt;
+  return GST_CLOCK_DIFF(gst_element_get_base_time(GST_ELEMENT(sink)) + running,
+                        gst_clock_get_time(clock.get()));
+}
+
+// The pipeline's clock may be any, so only the buffer's age carries over.
+int64_t capture_time_ns(GstBaseSink* sink, const GstBuffer* buffer) {
+  const std::optional<int64_t> age_ns = age_ns_of(sink, buffer);
+  return age_ns ? now_ns() - std::max<int64_t>(*age_ns, 0) : 0;
 }
 
 void allow_any_stride(GstQuery* allocation) {

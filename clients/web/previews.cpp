@@ -2,7 +2,7 @@
 
 #include <cstdlib>
 
-#include "jpeg.hpp"
+#include "clients/common/jpeg.hpp"
 
 namespace fc::web {
 
@@ -12,6 +12,7 @@ struct PreviewSize {
 
 namespace {
 
+constexpr int kJpegQuality = 80;
 using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
 
@@ -78,7 +79,7 @@ class Previews::Preview {
       jpeg_.clear();
       subscriber_ = subscribe(right);
     } else {
-      jpeg_ = encode_jpeg(frame);
+      jpeg_ = clients::encode_jpeg(frame, kJpegQuality);
       checked_ = Clock::now();
     }
   }

@@ -198,7 +198,9 @@ void Camera::run() {
     }
     const int64_t began = now_ns();
     try_streaming();
-    if (health_.last_frame_ns() > began) pause = kShortestPause;
+    // A player that gives a frame and fails is not well yet.
+    const int64_t proof_ns = has_player(config_) ? kSecond : 0;
+    if (health_.last_frame_ns() > began + proof_ns) pause = kShortestPause;
     Pulse::wait(interrupt_, now_ns() + pause);
     pause = std::min(2 * pause, has_player(config_) ? kLongestPauseOfPlayer : kLongestPause);
   }
@@ -227,10 +229,14 @@ void Camera::close_origin() {
 }
 
 void Camera::try_streaming() {
+  const int64_t began_ns = now_ns();
   try {
     stream();
   } catch (const SourceDown& error) {
     go_down(error.state(), error.code(), error.what());
+    // Opening it again would repeat the frames before the damage, for ever.
+    const bool is_played_out = !config_.loop && error.is("bad_file") && health_.last_frame_ns() > began_ns;
+    if (is_played_out) go_down(CameraState::kIdle, "ended", error.what());
   } catch (const OverBudget& error) {
     go_down(CameraState::kOffline, "memory_limit", error.what());
   } catch (const GpuError& error) {

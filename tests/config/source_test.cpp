@@ -61,7 +61,11 @@ TEST(Sources, NoRefusalShowsAPassword) {
       {"gstreamer: rtspsrc user-pw=Secret" + std::string(4096, 'x'), "limit of 4096"}};
   for (const auto& [key, cause] : cases)
     EXPECT_THAT(error_in(camera_with({key})), testing::AllOf(says("3", cause), Not(HasSubstr("Secret"))));
-  EXPECT_THAT(error_in("cameras: {door: 'rtsp://me:Secret@host'}"), Not(HasSubstr("Secret")));
+  for (const std::string camera :
+       {"'rtsp://me:Secret@host'", "{url:rtsp://me:Secret@host}", "{url: rtsp://me:12,Secret@host}",
+        "{pattern: 'rtsp://me:Secret@host'}", "{publisher: 'rtsp://me:Secret@host'}"})
+    EXPECT_THAT(error_in("cameras: {door: " + camera + "}"),
+                testing::AllOf(HasSubstr("door"), Not(HasSubstr("Secret"))));
 }
 
 TEST(Sources, APipelineShowsOnlyItsFirstElementAndHidesOnlyItsSecrets) {

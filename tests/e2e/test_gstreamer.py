@@ -2,9 +2,7 @@
 
 import hashlib
 import json
-import os
 import re
-import shutil
 import signal
 import socket
 import time
@@ -396,7 +394,6 @@ def test_the_source_ends_with_a_camera_that_has_played_once(machine, start_daemo
         ("video/x-raw,format=RGB", "rgb", 66 * 34 * 3),
         ("video/x-raw,format=UYVY", "uyvy", 66 * 34 * 2),
         ("video/x-bayer,format=grbg", "bayer_grbg8", 66 * 34),
-        ("video/x-raw,format=RGB ! jpegenc ! image/jpeg", "mjpeg", None),
     ],
 )
 def test_the_sink_supplies_a_camera(machine, start_daemon, caps, format, size):
@@ -407,11 +404,19 @@ def test_the_sink_supplies_a_camera(machine, start_daemon, caps, format, size):
     launch(machine, f"{source} ! framecastsink camera=sim")
     frames = raw.take(3)
     assert [(frame.format, frame.width, frame.fps_numerator) for frame in frames] == [(format, 66, 25)] * 3
-    assert size in (None, len(frames[0].data))
+    assert len(frames[0].data) == size
     for frame in rgba.take(3):
         red, green, blue, _ = np.frombuffer(frame.data, np.uint8).reshape(-1, 4).T.astype(int)
         assert red.min() >= 245 and max(green.max(), blue.max()) <= 10
     daemon.wait_reason("sim", "no_publisher")
+
+
+def test_the_sink_passes_jpegs_on(machine, start_daemon):
+    probe = start_daemon("cameras: {sim: {publisher: true}}").subscribe("sim", format="raw", mode="ordered")
+    source = "videotestsrc num-buffers=1 ! video/x-raw,format=I420,width=64,height=32 ! jpegenc"
+    launch(machine, f"{source} ! framecastsink camera=sim")
+    launch(machine, f"{source} ! filesink location=a.jpg")
+    assert probe.take(1)[0].data == (machine.folder / "a.jpg").read_bytes()
 
 
 def test_the_sink_follows_new_caps(machine, start_daemon):

@@ -27,6 +27,8 @@ UNRUN = {
     "from-source": "It installs from the network. test_install.py installs the build under a prefix.",
     "docker": "It takes an image from the network. tests/vivid makes such a container by hand.",
     "network-drop-in": "It needs the service. tests/vivid types it there.",
+    "ros-service": "It needs the service. tests/vivid types it there.",
+    "ros-buffers": "It changes the whole machine's sockets.",
     "mps": "It changes how every process shares the GPU.",
     "remote-metrics": "It opens a port to the network.",
     "rtp": "It sends to another machine. test_gstreamer.py runs the example on loopback.",

@@ -140,8 +140,7 @@ def test_a_publisher_that_never_reads_is_sent_away(machine, daemon):
     with BarePublisher(machine, "sim") as publisher:
         publisher.offer(**MODE)
         with pytest.raises((BrokenPipeError, ConnectionResetError)):
-            for _ in range(1_000_000):
-                publisher.note(1024)
+            list(map(publisher.note, [1024] * 1_000_000))
     assert "buffers that it has not taken back" in wait_for(
         lambda: "sent away" in daemon.log and daemon.log, "a line"
     )

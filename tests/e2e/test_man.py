@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from support.machine import ROOT
+from support.machine import BUILD, ROOT, need
 from support.programs import FRAMECAST, FRAMECASTD, SAMPLE, write_config
 
 
@@ -44,6 +44,13 @@ def test_a_page_has_its_programs_commands_and_options(machine, program, name):
         assert options(described[command]) == offered - general, command
         everywhere |= offered & general
     assert general == everywhere
+
+
+def test_the_ros_page_has_its_programs_options(machine):
+    program = BUILD / "bin/framecast-ros"
+    need(program.exists(), "framecast-ros", "it is not built")
+    text = (ROOT / "clients/ros/framecast-ros.1").read_text().replace(r"\-", "-")
+    assert options(parts(text, "SH")["OPTIONS"]) == offered_options(machine.run(program, "--help").stdout)
 
 
 @pytest.mark.parametrize(

@@ -154,6 +154,23 @@ def test_a_slow_disk_is_reported_with_the_count_of_lost_frames(machine, daemon):
     assert f"4 frames of 640x360 rgba; {lost} skipped" in recorder.stderr
 
 
+@pytest.mark.parametrize("name", ["slow.mcap", "slow.raw"])
+@pytest.mark.parametrize("end", ["duration", "signal"])
+def test_frames_that_are_lost_up_to_the_end_are_counted_too(machine, daemon, name, end):
+    os.mkfifo(machine.folder / name)
+    limit = ["--duration", 0.5] if end == "duration" else []
+    recorder = machine.start(FRAMECAST, "record", "big", *limit, "--backlog", 1, "-o", name)
+    with (machine.folder / name).open("rb") as pipe:
+        pipe.read(1)
+        daemon.wait_converted("big", 40)
+        if end == "signal":
+            recorder.signal(signal.SIGINT)
+        pipe.read()
+    assert recorder.wait() == 0
+    skipped = int(re.search(r"; (\d+) skipped", recorder.stderr)[1])
+    assert 10 <= skipped <= (25 if limit else 10_000)
+
+
 def test_a_camera_that_is_away_costs_the_others_nothing(machine):
     said = record(machine, "gone left-ir --duration 0.2", status=1)
     assert "no frame came from gone, which is offline" in said

@@ -72,6 +72,17 @@ def test_the_file_of_a_killed_recorder_plays(machine, start_daemon, ffmpeg):
     assert (machine.folder / "out.gray").stat().st_size >= 320 * 180
 
 
+def test_a_new_size_ends_the_file_with_every_frame_before_it(machine, start_daemon):
+    daemon = start_daemon("cameras: {front: {pattern: bars, size: 64x32, fps: 30}}")
+    recorder = machine.start(FRAMECAST, "record", "front", "-o", "a.mp4")
+    path = machine.folder / "a.mp4"
+    wait_for(lambda: path.exists() and path.stat().st_size, "the file to begin")
+    daemon.config.write_text(daemon.config.read_text().replace("64x32", "32x32"))
+    machine.run(FRAMECAST, "reload")
+    assert recorder.wait() == 1
+    assert f"recorded {len(probed(machine, 'a.mp4', 'packet=pts_time')['packets'])} frames" in recorder.stderr
+
+
 def test_a_full_disk_is_reported(machine, start_daemon):
     start_daemon("cameras: {front: {pattern: bars, size: 320x180}}")
     (machine.folder / "full.mp4").symlink_to("/dev/full")

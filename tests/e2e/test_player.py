@@ -9,8 +9,10 @@ import shutil
 import signal
 import socket
 import threading
+import time
 from pathlib import Path
 
+import cv2
 import numpy as np
 import pytest
 
@@ -167,6 +169,46 @@ def test_a_file_is_played_over_http(machine, start_daemon, ffmpeg):
         server.shutdown()
 
 
+def test_mjpeg_over_http_starts_with_its_first_frames(start_daemon):
+    jpeg = cv2.imencode(".jpg", np.full((16, 32, 3), 200, np.uint8))[1].tobytes()
+    head = f"--part\r\nContent-Type: image/jpeg\r\nContent-Length: {len(jpeg)}\r\n\r\n".encode()
+
+    class Camera(http.server.BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.send_response(200)
+            self.send_header("Content-Type", "multipart/x-mixed-replace; boundary=part")
+            self.end_headers()
+            with contextlib.suppress(OSError):
+                while True:
+                    self.wfile.write(head + jpeg + b"\r\n")
+                    time.sleep(0.05)
+
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Camera) as server:
+        threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
+        daemon = start_daemon(f"cameras: {{a: {{url: 'http://127.0.0.1:{server.server_port}/video'}}}}")
+        for frame in daemon.subscribe("a", format="rgb").take(3):
+            assert set(frame.data) == {200}
+        daemon.stop()
+        server.shutdown()
+
+
+@pytest.mark.parametrize("name", ["gap.mp4", "gap.mkv"])
+def test_a_pause_in_a_file_is_no_stall(start_daemon, ffmpeg, name):
+    pause = r"-vf setpts=PTS+gte(N\,2)*2.5/TB -fps_mode vfr"
+    ffmpeg(f"-f lavfi -i testsrc2=s=64x32:r=25:d=0.16 {pause} -bf 0 {name}")
+    daemon = start_daemon(f"cameras: {{clip: {{file: {name}, loop: false, stall_timeout: 1}}}}")
+    camera = daemon.wait_reason("clip", "ended")
+    assert (camera["frames"], camera["reconnects"]) == (4, 0)
+
+
+def test_a_still_picture_is_not_repeated_as_fast_as_it_decodes(machine, start_daemon):
+    cv2.imwrite(str(machine.folder / "still.png"), np.zeros((8, 8, 3), np.uint8))
+    frames = (
+        start_daemon("cameras: {a: {file: still.png}}").subscribe("a", mode="ordered", backlog=64).take(11)
+    )
+    assert frames[-1].dequeued_ns - frames[0].dequeued_ns > 0.1e9
+
+
 class RtspServer:
     """examples/serve_rtsp.py, with the daemon's camera `front` as the IP camera."""
 
@@ -200,7 +242,7 @@ def test_an_ip_camera_with_a_password_is_followed_through_a_restart(machine, sta
           door: {{url: "RTSP://admin:{PASSWORD}@{place}/front"}}
           wrong: {{url: "rtsp://admin:{wrong}@{place}/front"}}
           path: {{url: "rtsp://admin:{PASSWORD}@{place}/nosuch?token={wrong}"}}
-          piped: {{gstreamer: "rtspsrc location=rtsp://{place}/front user-id=admin user-pw={wrong} ! decodebin"}}
+          piped: {{gstreamer: "rtspsrc location=rtsp://{place}/front user-id=a user-pw={wrong} ! decodebin"}}
     """)
     probe = daemon.subscribe("door")
     frame = probe.glance()

@@ -134,8 +134,7 @@ def test_a_stopped_daemon_holds_it_up_only_until_its_time_out_or_its_close(daemo
     camera = publisher()
     daemon.process.signal(signal.SIGSTOP)
     with pytest.raises(TimeoutError):
-        for picture in RGB:
-            camera.send(picture, timeout=0.05)
+        [camera.send(picture, timeout=0.05) for picture in RGB]
     with ThreadPoolExecutor() as pool:
         waiting = pool.submit(camera.send, RGB[0])
         camera.close()

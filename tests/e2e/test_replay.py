@@ -2,12 +2,15 @@
 
 import json
 import shutil
+import signal
 import struct
 import sys
+import time
 
 import cv2
 import numpy as np
 import pytest
+from mcap.reader import make_reader
 from mcap.writer import CompressionType, IndexType
 from rosbags.rosbag2 import StoragePlugin, Writer
 
@@ -225,6 +228,61 @@ def test_a_file_that_was_cut_off_replays_up_to_the_cut(machine, start_daemon, ta
     assert service.wait_reason("a", "ended")["frames"] == len(expected)
 
 
+@pytest.mark.parametrize("compression", [CompressionType.ZSTD, CompressionType.NONE])
+def test_zeros_in_place_of_the_last_chunks_end_are_part_of_the_cut(machine, compression):
+    path = write_mcap(
+        machine.folder / "a.mcap", gray_frames(), chunk_size=1, enable_crcs=False, compression=compression
+    )
+    with path.open("rb") as file:
+        last = make_reader(file).get_summary().chunk_indexes[-1]
+    path.write_bytes(path.read_bytes()[: last.chunk_start_offset + last.chunk_length - 20] + bytes(4096))
+    service = replay(machine, path, "--once")
+    assert [frame.data for frame in played(service, "cam", 5)] == PICTURES[:5]
+    assert service.wait_reason("cam", "ended")["frames"] == 5
+
+
+def test_damage_in_the_middle_costs_only_its_own_frames(machine):
+    entries = gray_frames()
+    for number in (0, 2):
+        entries[number][2].width = 0
+    path = write_mcap(machine.folder / "a.mcap", entries, chunk_size=1, compression=CompressionType.NONE)
+    path.write_bytes(path.read_bytes().replace(PICTURES[4], bytes(48)))
+    service = replay(machine, path, "--once")
+    assert [frame.data for frame in played(service, "cam", 3)] == PICTURES[1::2]
+    assert service.wait_reason("cam", "ended")["dropped"]["corrupt"] == 3
+
+
+def test_a_file_that_cannot_be_read_on_is_not_played_twice(machine):
+    path = write_mcap(machine.folder / "a.mcap", gray_frames(), chunk_size=1)
+    with path.open("r+b") as file:
+        file.seek(make_reader(file).get_summary().chunk_indexes[3].chunk_start_offset + 25)
+        file.write(struct.pack("<Q", 1 << 40))
+    service = replay(machine, path, "--once")
+    played(service, "cam", 3)
+    camera = service.wait_reason("cam", "ended")
+    assert (camera["frames"], "past the limit" in camera["reason"]) == (3, True)
+
+
+def test_a_message_from_long_before_the_pictures_is_not_waited_for(machine):
+    early = ("/tf_static", 0, TYPES.types["std_msgs/msg/String"]("hello"))
+    service = replay(machine, write_mcap(machine.folder / "a.mcap", [early, *gray_frames()]), "--once")
+    assert played(service, "cam", 1)[0].data == PICTURES[0]
+
+
+def test_every_frame_that_a_stopped_daemon_misses_is_counted(machine):
+    service = replay(machine, write_mcap(machine.folder / "a.mcap", gray_frames()))
+    lap = 5 * PERIOD + 10**9 // 30
+    probe = service.subscribe("cam", format="raw", mode="ordered", backlog=64)
+    first = probe.take(1)[0]
+    service.process.signal(signal.SIGSTOP)
+    time.sleep(1.2)
+    service.process.signal(signal.SIGCONT)
+    last = probe.take(40)[-1]
+    laps, rest = divmod(last.timestamp_ns - first.timestamp_ns + PICTURES.index(first.data) * PERIOD, lap)
+    due = laps * len(PICTURES) + rest // PERIOD - PICTURES.index(first.data)
+    assert service.camera("cam")["dropped"]["late"] == due - (last.sequence - first.sequence) > 0
+
+
 def patched_chunk(path, offset, value):
     """Sets a field of the first chunk, by its offset in the record."""
     data = bytearray(path.read_bytes())
@@ -260,7 +318,7 @@ def test_damage_is_named_and_hurts_no_other_camera(machine, start_daemon, damage
         (image(0, "rgb8", 8, 6, PICTURES[0]), "stride: 8 is less than a row"),
         (image(0, "mono8", 1 << 31, 6, PICTURES[0]), "size: "),
         (compressed_image(0, "16UC1; compressedDepth png", b"x"), "reads only JPEG"),
-        (compressed_image(0, "jpeg", b"x"), "has no whole frame"),
+        (compressed_image(0, "jpeg", b"x"), "do not even tell their size"),
     ],
     ids=["float", "step", "width", "png", "jpeg"],
 )

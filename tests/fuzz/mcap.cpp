@@ -10,17 +10,20 @@
 namespace fc::fuzz {
 namespace {
 
-void read_frames(recording::McapFile file, const recording::RecordedCamera& camera) {
-  recording::FrameReader reader(file, camera);
-  while (const std::optional<recording::RecordedFrame> frame = reader.next(0, [] {})) {
-    require(frame->log_time_ns >= 0, "a time leaves room for sums");
-    const std::string pixels(frame->bytes);  // so that bytes outside the chunk show
-    try {
-      read_frame_description({frame->description.begin(), frame->description.end()});
-    } catch (const ConfigError& error) {
-      require_printable(error.what());
-    }
-  }
+// Returns false at the end.
+bool read_frame(recording::FrameReader& reader) try {
+  const std::optional<recording::RecordedFrame> frame = reader.next(0, [] {});
+  if (!frame) return false;
+  require(frame->log_time_ns >= 0, "a time leaves room for sums");
+  const std::string pixels(frame->bytes);  // so that bytes outside the chunk show
+  read_frame_description({frame->description.begin(), frame->description.end()});
+  return true;
+} catch (const ConfigError& error) {
+  require_printable(error.what());
+  return true;
+} catch (const recording::Damage& damage) {
+  require_printable(damage.what());
+  return true;
 }
 
 }  // namespace
@@ -32,10 +35,11 @@ void run(std::string_view input) {
   const recording::McapFile file{fd.get(), input.size()};
   try {
     const recording::Catalog catalog = recording::read_catalog(file, [] {});
-    require(catalog.first_ns <= catalog.last_ns, "a recording does not end before it starts");
+    require(recording::start_of_replay_ns(file, catalog, [] {}) <= catalog.last_ns,
+            "a recording does not end before it starts");
     for (const recording::RecordedCamera& camera : recording::cameras_in(catalog)) {
       require(config::parse_name(camera.name) == camera.name, "a camera has a proper name");
-      read_frames(file, camera);
+      for (recording::FrameReader reader(file, camera); read_frame(reader);) continue;
     }
   } catch (const recording::BadRecording& error) {
     require_printable(error.what());

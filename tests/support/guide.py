@@ -12,6 +12,7 @@ file, whose first line is a comment with its name. Words after the language mark
     vivid, webcam, loopback, systemd
                             tests/vivid runs it, without the page's other commands: with vivid's devices,
                             with a USB camera, with v4l2loopback, or as root with the packages installed
+    ros                     tests/ros runs it in the same way, in a network that has only loopback
     unrun=NAME              nothing runs it. tests/e2e/test_guides.py gives the reason under NAME
 """
 
@@ -28,7 +29,7 @@ from support.machine import PATIENCE, ROOT, Machine, wait_for
 GUIDES = sorted((ROOT / "docs/guides").glob("*.md"))
 
 HOST_NEEDS = frozenset({"python", "torch", "gpu", "ffmpeg", "gstreamer"})
-GUEST_NEEDS = frozenset({"vivid", "webcam", "loopback", "systemd"})
+GUEST_NEEDS = frozenset({"vivid", "webcam", "loopback", "systemd", "ros"})
 
 FENCED = re.compile(r"^```(.*)\n((?:.*\n)*?)```$", re.MULTILINE)
 # Not a part of a name or a size, such as cam0 or 640x360.
@@ -119,9 +120,9 @@ def agrees(shown: str, printed: str, varies: bool = False) -> bool:
 class Shell:
     """One bash, in a process group of its own so that its background jobs end with it."""
 
-    def __init__(self, machine: Machine, env: Mapping[str, str]) -> None:
+    def __init__(self, machine: Machine, env: Mapping[str, str], wrapper: Sequence[str] = ()) -> None:
         self._machine = machine
-        self._bash = machine.start("setsid", "bash", "-o", "pipefail", env=env)
+        self._bash = machine.start(*wrapper, "setsid", "bash", "-o", "pipefail", env=env)
         self._count = 0
 
     def run(self, command: str) -> tuple[int, str]:
@@ -167,12 +168,16 @@ def follow(
     programs: Sequence[Path] = (),
     env: Mapping[str, str] | None = None,
     setup: str = "",
+    wrapper: Sequence[str] = (),
 ) -> None:
-    """`programs` are folders to put first on the PATH. `setup` is a command that no page shows."""
+    """`programs` are folders to put first on the PATH. `setup` is a command that no page shows.
+
+    `wrapper` goes before the shell's command.
+    """
     for name in ("config", "examples"):
         (machine.folder / name).symlink_to(ROOT / name)
     path = os.pathsep.join([*map(str, programs), os.environ["PATH"]])
-    shell = Shell(machine, {"PATH": path, **(env or {})})
+    shell = Shell(machine, {"PATH": path, **(env or {})}, wrapper)
     try:
         assert shell.run(setup) == (0, "")
         for block in blocks:

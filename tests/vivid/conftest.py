@@ -23,6 +23,7 @@ def debs(tmp_path_factory: pytest.TempPathFactory) -> dict[str, Path]:
     """The build's Debian packages, by name."""
     need(shutil.which("dh_builddeb") is not None, "vivid", "debhelper is not installed")
     need((BUILD / "lib/libgstframecast.so").exists(), "gstreamer", "the packages need its plugin")
+    need((BUILD / "bin/framecast-ros").exists(), "ros", "the packages need its bridge")
     folder = tmp_path_factory.mktemp("debs")
     subprocess.run([ROOT / "packaging/make-debs.sh", BUILD, folder], check=True)
     return {deb.name.partition("_")[0]: deb for deb in folder.iterdir()}

@@ -12,7 +12,14 @@ import pytest
 from support.machine import ROOT, Host
 from support.programs import Daemon
 
-PACKAGES = ["framecast", "gstreamer1.0-framecast", "libframecast-dev", "libframecast0", "python3-framecast"]
+PACKAGES = [
+    "framecast",
+    "framecast-ros",
+    "gstreamer1.0-framecast",
+    "libframecast-dev",
+    "libframecast0",
+    "python3-framecast",
+]
 
 
 def output_of(*argv):
@@ -52,7 +59,8 @@ def test_each_package_depends_on_what_it_loads(debs):
     for wanted in ("libv4l-0", "libyaml-cpp", "libsystemd0", "libpng"):
         assert wanted in depends["framecast"]
     assert "libgstreamer1.0-0" in depends["gstreamer1.0-framecast"]
-    assert not re.search("cuda|nvidia|gstreamer", depends["framecast"])
+    assert "libddsc" in depends["framecast-ros"]
+    assert not re.search("cuda|nvidia|gstreamer|ddsc", depends["framecast"])
 
 
 def test_the_library_tells_dpkg_and_ldconfig_of_itself(debs):
@@ -67,7 +75,7 @@ def test_files_are_roots_and_programs_are_stripped_with_no_run_path(debs, root):
             assert re.match(r"(.rw.r-.r-.|lrwxrwxrwx) root/root ", line), line
     files = [path for path in root.rglob("*") if path.is_file() and not path.is_symlink()]
     binaries = [path for path in files if path.read_bytes().startswith(b"\x7fELF")]
-    assert len(binaries) == 8
+    assert len(binaries) == 9
     for path in binaries:
         assert not re.search(r"RPATH|RUNPATH|\.symtab", output_of("readelf", "-dS", path)), path
 
@@ -82,6 +90,7 @@ def test_the_shipped_configuration_never_changes(debs, root):
 def test_every_man_page_is_there_and_formats_cleanly(machine, root):
     pages = sorted((root / "usr/share/man").glob("man?/*.gz"))
     assert [page.stem for page in pages] == [
+        "framecast-ros.1",
         "framecast-sample.1",
         "framecast.1",
         "framecast.yaml.5",

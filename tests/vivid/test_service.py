@@ -13,7 +13,7 @@ import pytest
 
 from support.guest import Guest
 from support.guide import GUIDES, blocks_for, blocks_of, follow, needs_of
-from support.machine import ROOT, wait_for
+from support.machine import BUILD, ROOT, need, wait_for
 from support.pictures import BARS, VIVID_ERROR
 from support.programs import Service
 
@@ -98,7 +98,7 @@ def installation(virtual_machine, debs):
     """Installs the packages, and gives what was seen straight after."""
     folder = virtual_machine.shared / "debs"
     folder.mkdir()
-    for name in ("framecast", "libframecast0", "libframecast-dev", "gstreamer1.0-framecast"):
+    for name in ("framecast", "framecast-ros", "libframecast0", "libframecast-dev", "gstreamer1.0-framecast"):
         shutil.copy(debs[name], folder)
     guest = Guest(virtual_machine, folder)
     unit = Unit(guest)
@@ -375,3 +375,21 @@ def test_players_run_in_the_sandbox_and_get_the_network_only_by_its_drop_in(mach
         unit.wait_reason("door", "unreachable")
     finally:
         unit.sh(f"rm -r {DROP_INS} /run/plugins; systemctl daemon-reload")
+
+
+def test_the_ros_service_publishes_from_its_sandbox_once_it_is_enabled(machine, unit):
+    program = BUILD / "test-bin/fastdds_reader"
+    need(program.exists(), "ros", "Fast DDS is not installed")
+    assert unit.sh("systemctl is-enabled framecast-ros || true").stdout == "disabled\n"
+    unit.serve(f"cameras: {{front: {SLOW_PATTERN}}}")
+    # The guest has only loopback.
+    unit.sh("ip link set lo multicast on")
+    (block,) = [each for each in blocks_of(ROOT / "docs/guides/ros.md") if each.unrun == "ros-service"]
+    try:
+        follow_as_root(machine, [block])
+        topic = ["/robot/front/camera_info", "sensor_msgs::msg::dds_::CameraInfo_"]
+        reader = machine.start(program, 7, "reliable", machine.folder, *topic)
+        wait_for(lambda: reader.assert_running() or reader.stdout, "a message")
+    finally:
+        print(unit.sh("journalctl -u framecast-ros -n 20").stdout)
+        unit.sh("systemctl disable --now framecast-ros; rm -f /etc/default/framecast-ros")

@@ -23,7 +23,7 @@ void require_element(const char* name, const char* package) {
 class Encoder final : public cli::Mp4Writer {
  public:
   Encoder();
-  ~Encoder() override { gst_element_set_state(pipeline_.get(), GST_STATE_NULL); }
+  ~Encoder() override;
 
   void add(const framecast::Frame& frame, int fd) override;
   void finish() override;
@@ -41,6 +41,7 @@ class Encoder final : public cli::Mp4Writer {
   BufferMaker buffers_{0};
   std::optional<framecast_frame_info> first_;
   int64_t last_ns_ = -1;
+  bool is_writing_ = false;  // the file has begun, and has neither been finished nor failed
 };
 
 Encoder::Encoder() {
@@ -50,6 +51,15 @@ Encoder::Encoder() {
   pipeline_.reset(gst_parse_launch(kEncoding, nullptr));
   if (!pipeline_) throw std::runtime_error("GStreamer cannot make the pipeline for an .mp4 file");
   pad_.reset(gst_element_get_static_pad(element("encoder").get(), "sink"));
+}
+
+Encoder::~Encoder() {
+  try {
+    if (is_writing_) Encoder::finish();
+  } catch (const std::exception&) {
+    // The error that ends the recording is already on its way.
+  }
+  gst_element_set_state(pipeline_.get(), GST_STATE_NULL);
 }
 
 void Encoder::start(const framecast::Frame& first, int fd) {
@@ -77,12 +87,15 @@ void Encoder::add(const framecast::Frame& frame, int fd) {
   GST_BUFFER_PTS(buffer) = last_ns_;
   if (info.fps_numerator != 0)
     GST_BUFFER_DURATION(buffer) = GST_SECOND * info.fps_denominator / info.fps_numerator;
+  is_writing_ = false;
   const GstFlowReturn flow = gst_pad_chain(pad_.get(), buffer);
   check_bus(flow == GST_FLOW_OK ? 0 : GST_SECOND);
   if (flow != GST_FLOW_OK) throw std::runtime_error(std::string("cannot encode: ") + gst_flow_get_name(flow));
+  is_writing_ = true;
 }
 
 void Encoder::finish() {
+  is_writing_ = false;
   gst_pad_send_event(pad_.get(), gst_event_new_eos());
   check_bus(GST_CLOCK_TIME_NONE);
 }

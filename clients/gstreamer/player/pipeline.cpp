@@ -10,7 +10,7 @@ namespace {
 // The converter does nothing if framecast has the format already.
 constexpr const char* kEnding =
     "videoconvert name=framecast_converter ! capsfilter name=framecast_formats ! "
-    "fakesink name=framecast_sink signal-handoffs=true enable-last-sample=false";
+    "fakesink name=framecast_sink sync=true signal-handoffs=true enable-last-sample=false";
 
 // The pipeline keeps it alive.
 GstElement* element_named(GstElement* pipeline, const char* name) {

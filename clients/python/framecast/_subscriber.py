@@ -46,7 +46,7 @@ class _Subscription(ABC, Generic[_Item]):
         self._iterated: weakref.WeakSet[Frame] = weakref.WeakSet()
 
     def next(self, timeout: float | None = None) -> _Item | None:
-        """Waits for what comes next. Gives None after `timeout` seconds, after interrupt(), or if it has ended."""
+        """Waits for what comes next. Gives None after `timeout` seconds or interrupt(), or at the end."""
         return self._item(self._wait(timeout))
 
     async def next_async(self, timeout: float | None = None) -> _Item | None:
@@ -139,7 +139,7 @@ class _Subscription(ABC, Generic[_Item]):
         return State(*(text.decode(errors="replace") for text in (info.name, info.reason_code, info.reason)))
 
     def _try(self, seconds: float) -> list[Frame | None] | None:
-        """One call of the library. Gives None for a time-out, and no frames for an interruption or the end."""
+        """One call of the library. None is a time-out, and no frames are an interruption or the end."""
         taken, box = c.Box(count=self._count), None
         try:
             if not self._turn.acquire(timeout=seconds):

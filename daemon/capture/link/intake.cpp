@@ -12,17 +12,21 @@ Intake::News Intake::await(const Event& stop, int64_t deadline_ns) {
     Pulse::beat();
     if (!woken) return News::kSilence;
     if (fds[0].revents != 0) return News::kStop;
-    if (const std::optional<News> news = read()) return *news;
+    if (const std::optional<News> news = read(deadline_ns)) return *news;
   }
 }
 
-std::optional<Intake::News> Intake::read() {
+std::optional<Intake::News> Intake::read(int64_t& deadline_ns) {
   try {
     const std::optional<LinkMessage> message = receive_message(link_->get());
     if (!message) return std::nullopt;
     if (message->note) {
       note_ = *message->note;
       return News::kFrame;
+    }
+    if (sender_.is_player() && message->json.contains("pause_ns")) {
+      deadline_ns += std::clamp<int64_t>(message->json["pause_ns"], 0, kNever - deadline_ns);
+      return std::nullopt;
     }
     if (!message->json.contains("offer")) throw sender_.said(message->json);
     take_offer(message->json);

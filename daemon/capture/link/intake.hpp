@@ -34,6 +34,7 @@ class Intake {
   Intake(SharedFd link, Sender& sender) : link_(std::move(link)), sender_(sender) {}
 
   Sender& sender() const { return sender_; }
+  // A player may put the deadline off, by announcing a pause.
   News await(const Event& stop, int64_t deadline_ns);
   bool is_frame_next() const { return is_note_next(link_->get()); }
   // The last that await() has found. An offer stays until it is answered.
@@ -46,7 +47,7 @@ class Intake {
   void give_back(const FrameNote& note);
 
  private:
-  std::optional<News> read();
+  std::optional<News> read(int64_t& deadline_ns);
   void take_offer(const Json& message);
 
   const SharedFd link_;

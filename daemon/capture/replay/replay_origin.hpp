@@ -29,8 +29,10 @@ class ReplayOrigin final : public Origin {
  private:
   void begin(const recording::Tick& tick);
   void rewind();
+  bool begin_next_lap(const Event& stop);
+  std::optional<recording::RecordedFrame> read_sound_frame(int64_t not_before_ns,
+                                                           const recording::Tick& tick);
   std::optional<Upcoming> read_on(const recording::Tick& tick);
-  SourceMode mode_of(const recording::RecordedFrame& frame) const;
 
   const CameraConfig& config_;
   DropCounts& drops_;
@@ -38,7 +40,10 @@ class ReplayOrigin final : public Origin {
   recording::RecordedCamera camera_;
   std::optional<recording::FrameReader> reader_;
   std::shared_ptr<const Timeline> timeline_;
+  int64_t first_log_time_ns_ = 0;  // which falls due as a lap starts
   int64_t lap_start_ns_ = 0;
+  uint64_t frames_in_lap_ = 0;                                           // so far
+  std::optional<std::map<std::string, std::string>> sound_description_;  // the last that a camera could have
   bool has_played_ = false;  // those passed over before the first frame were not lost
   std::optional<Upcoming> upcoming_;
 };

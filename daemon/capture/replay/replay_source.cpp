@@ -20,10 +20,6 @@ bool is_recorded_jpeg(const recording::RecordedFrame& frame) {
   return format != frame.description.end() && format->second == name_of(PixelFormat::kMjpeg);
 }
 
-bool is_broken_jpeg(const recording::RecordedFrame& frame) {
-  return is_recorded_jpeg(frame) && !jpeg_layout(bytes_of(frame.bytes), frame.bytes.size());
-}
-
 ReplaySource::ReplaySource(ReplayOrigin& origin, DropCounts& drops, SourceMode mode,
                            const recording::RecordedFrame& first)
     : origin_(origin),

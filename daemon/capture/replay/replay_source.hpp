@@ -7,8 +7,6 @@
 namespace fc {
 
 bool is_recorded_jpeg(const recording::RecordedFrame& frame);
-// Whether it is a JPEG that does not even tell its size.
-bool is_broken_jpeg(const recording::RecordedFrame& frame);
 
 // Its frames lie in the reader's chunk, and so are not keepable.
 class ReplaySource final : public Source {

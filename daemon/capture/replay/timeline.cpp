@@ -7,11 +7,9 @@
 
 namespace fc {
 
-std::shared_ptr<const Timeline> join_timeline(const Bag& bag, bool loops, int64_t period_ns) {
+std::shared_ptr<const Timeline> join_timeline(const Bag& bag, bool loops, int64_t lap_ns) {
   // This gives the other cameras time to open, and their subscribers to attach.
   constexpr int64_t kLead = 100 * kMillisecond;
-  // A damaged file may state any span, and laps are added to the clock.
-  constexpr int64_t kLongestSpan = int64_t{1} << 60;
   using Key = std::tuple<dev_t, ino_t, uint64_t, bool>;
   static std::mutex mutex;
   static std::map<Key, std::weak_ptr<const Timeline>> timelines;
@@ -24,8 +22,7 @@ std::shared_ptr<const Timeline> join_timeline(const Bag& bag, bool loops, int64_
   std::weak_ptr<const Timeline>& known =
       timelines[{identity.st_dev, identity.st_ino, bag.file().bytes, loops}];
   if (std::shared_ptr<const Timeline> running = known.lock()) return running;
-  const int64_t span_ns = std::min(bag.catalog().last_ns - bag.catalog().first_ns, kLongestSpan);
-  auto made = std::make_shared<const Timeline>(Timeline{now_ns() + kLead, span_ns + period_ns});
+  auto made = std::make_shared<const Timeline>(Timeline{now_ns() + kLead, lap_ns});
   known = made;
   return made;
 }

@@ -6,12 +6,12 @@
 namespace fc {
 
 struct Timeline {
-  int64_t start_ns;  // when the recording's first message is due, on CLOCK_MONOTONIC
-  int64_t lap_ns;    // from then until it is due again
+  int64_t start_ns;  // when the replay starts, on CLOCK_MONOTONIC
+  int64_t lap_ns;    // from then until it starts again
 };
 
 // The timeline of the cameras that play this file now, or a new one if none does. It lasts while one has it.
-// In a new one the last message is followed by a pause of `period_ns`.
-std::shared_ptr<const Timeline> join_timeline(const Bag& bag, bool loops, int64_t period_ns);
+// A new one has laps of `lap_ns`.
+std::shared_ptr<const Timeline> join_timeline(const Bag& bag, bool loops, int64_t lap_ns);
 
 }  // namespace fc

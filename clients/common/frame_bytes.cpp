@@ -1,6 +1,14 @@
 #include "frame_bytes.hpp"
 
-namespace fc::cli {
+namespace fc::clients {
+
+PixelFormat pixel_format_of(const framecast::Frame& frame) {
+  for (const FormatInfo& info : kFormats) {
+    if (frame.format() == info.name) return info.format;
+  }
+  throw std::runtime_error("this framecast is older than the format " + std::string(frame.format()) +
+                           "; upgrade it");
+}
 
 std::string shape_of(const framecast::Frame& frame) {
   return std::to_string(frame.width()) + "x" + std::to_string(frame.height()) + " " +
@@ -26,4 +34,4 @@ std::string_view unpadded(const framecast::Frame& frame, std::string& scratch) {
   return scratch;
 }
 
-}  // namespace fc::cli
+}  // namespace fc::clients

@@ -1,9 +1,14 @@
-// A frame, as recordings store and name it.
+// A frame, as recordings and messages store and name it.
 #pragma once
 
 #include <framecast/framecast.hpp>
 
-namespace fc::cli {
+#include "core/pixel_format.hpp"
+
+namespace fc::clients {
+
+// Throws if this release has no such format.
+PixelFormat pixel_format_of(const framecast::Frame& frame);
 
 // 640x360 uyvy
 std::string shape_of(const framecast::Frame& frame);
@@ -11,4 +16,4 @@ std::string shape_of(const framecast::Frame& frame);
 // The frame's rows end to end: in place if they already are, else gathered in `scratch`.
 std::string_view unpadded(const framecast::Frame& frame, std::string& scratch);
 
-}  // namespace fc::cli
+}  // namespace fc::clients

@@ -1,0 +1,10 @@
+find_path(FASTDDS_INCLUDE_DIR fastdds/dds/domain/DomainParticipant.hpp)
+find_library(FASTDDS_LIBRARY fastrtps)
+find_library(FASTCDR_LIBRARY fastcdr)
+if(NOT TARGET framecast-ros OR NOT FASTDDS_INCLUDE_DIR OR NOT FASTDDS_LIBRARY OR FRAMECAST_SANITIZE)
+  return()
+endif()
+
+add_executable(fastdds_reader fastdds_reader.cpp)
+target_link_libraries(fastdds_reader PRIVATE ${FASTDDS_LIBRARY} ${FASTCDR_LIBRARY} Threads::Threads)
+set_target_properties(fastdds_reader PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test-bin)
