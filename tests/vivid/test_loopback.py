@@ -55,5 +55,5 @@ def test_the_guides_virtual_webcam_shows_the_camera(machine, few_plugins):
     blocks = blocks_for(ROOT / "docs/guides/virtual-webcam.md", ["loopback"])
     follow(machine, blocks, programs=[BUILD / "bin"], env=env, setup=setup)
     machine.run("sh", "-c", "until rmmod v4l2loopback; do sleep 0.2; done")
-    luma = np.fromfile(machine.folder / "frame.yuv", np.uint8, 320 * 180).reshape(180, 320)
+    luma = np.fromfile(machine.folder / "frame.yuv", np.uint8, 2 * 320 * 180)[::2].reshape(180, 320)
     assert list(luma[90, 20::40]) == [235, 210, 170, 145, 106, 81, 41, 16]

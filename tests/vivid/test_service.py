@@ -331,32 +331,6 @@ def test_the_units_are_no_more_exposed_than_the_guide_says(debs, tmp_path):
         subprocess.run(["systemd-analyze", "security", "--offline=true", threshold, path], check=True)
 
 
-def test_an_upgrade_keeps_the_users_file_and_a_purge_removes_it(machine, unit, debs):
-    """Last, because it leaves nothing installed."""
-    newer = machine.folder / "newer"
-    subprocess.run(["dpkg-deb", "-R", debs["framecast"], newer], check=True)
-    control = newer / "DEBIAN/control"
-    control.write_text(re.sub(r"(?m)^Version: .*", r"\g<0>+1", control.read_text()))
-    subprocess.run(["dpkg-deb", "--root-owner-group", "-Znone", "-b", newer], check=True)
-
-    mine = f"cameras: {{mine: {SLOW_PATTERN}}}"
-    unit.serve(mine)
-    (pid,) = unit.show("MainPID")
-    # At a question, the end of the input would make dpkg fail.
-    unit.sh("dpkg -i newer.deb </dev/null")
-    assert unit.sh("cat /etc/framecast/*").stdout == mine
-    assert unit.show("MainPID")[0] not in (pid, "0")
-    assert list(unit.status()["cameras"]) == ["mine"]
-    unit.sh("systemctl is-active framecast-web", status=3)
-
-    unit.sh("dpkg --purge framecast libframecast0 libframecast-dev gstreamer1.0-framecast")
-    assert unit.show("LoadState", "ActiveState") == ["not-found", "inactive"]
-    places = (
-        "/etc/framecast /etc/systemd/system /run/framecast /usr/share/framecast /var/cache /var/lib/systemd"
-    )
-    assert unit.sh(f"find {places} -name '*framecast*' || true").stdout == ""
-
-
 def test_players_run_in_the_sandbox_and_get_the_network_only_by_its_drop_in(machine, unit, few_plugins):
     (block,) = [each for each in blocks_of(ROOT / "docs/guides/ip-camera.md") if each.unrun]
     # The service cannot see /tmp.
@@ -393,3 +367,29 @@ def test_the_ros_service_publishes_from_its_sandbox_once_it_is_enabled(machine, 
     finally:
         print(unit.sh("journalctl -u framecast-ros -n 20").stdout)
         unit.sh("systemctl disable --now framecast-ros; rm -f /etc/default/framecast-ros")
+
+
+def test_an_upgrade_keeps_the_users_file_and_a_purge_removes_it(machine, unit, debs):
+    """Last, because it leaves nothing installed."""
+    newer = machine.folder / "newer"
+    subprocess.run(["dpkg-deb", "-R", debs["framecast"], newer], check=True)
+    control = newer / "DEBIAN/control"
+    control.write_text(re.sub(r"(?m)^Version: .*", r"\g<0>+1", control.read_text()))
+    subprocess.run(["dpkg-deb", "--root-owner-group", "-Znone", "-b", newer], check=True)
+
+    mine = f"cameras: {{mine: {SLOW_PATTERN}}}"
+    unit.serve(mine)
+    (pid,) = unit.show("MainPID")
+    # At a question, the end of the input would make dpkg fail.
+    unit.sh("dpkg -i newer.deb </dev/null")
+    assert unit.sh("cat /etc/framecast/*").stdout == mine
+    assert unit.show("MainPID")[0] not in (pid, "0")
+    assert list(unit.status()["cameras"]) == ["mine"]
+    unit.sh("systemctl is-active framecast-web", status=3)
+
+    unit.sh("dpkg --purge framecast libframecast0 libframecast-dev gstreamer1.0-framecast")
+    assert unit.show("LoadState", "ActiveState") == ["not-found", "inactive"]
+    places = (
+        "/etc/framecast /etc/systemd/system /run/framecast /usr/share/framecast /var/cache /var/lib/systemd"
+    )
+    assert unit.sh(f"find {places} -name '*framecast*' || true").stdout == ""
