@@ -80,6 +80,10 @@ class Event {
 // would otherwise take. Writing to it still fails.
 void fill_standard_descriptors();
 
+// Every slot of a ring and every subscription takes descriptors, so this takes all that the hard limit
+// allows.
+void raise_descriptor_limit() noexcept;
+
 size_t round_up_to_page(size_t bytes);
 size_t size_of_file(int fd);
 

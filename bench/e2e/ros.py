@@ -19,7 +19,10 @@ from processes import Crew
 from spread import Figures, print_spread
 
 # framecast-ros sets the first by itself. With the second the reader asks for as much as the system allows.
-WRITER = "<General><MaxMessageSize>65000B</MaxMessageSize><FragmentSize>62000B</FragmentSize></General>"
+WRITER = (
+    "<General><MaxMessageSize>65000B</MaxMessageSize><FragmentSize>62000B</FragmentSize></General>"
+    "<Internal><MaxQueuedRexmitBytes>16MB</MaxQueuedRexmitBytes></Internal>"
+)
 READER = "<Internal><SocketReceiveBufferSize max='16MB'/></Internal>"
 ISOLATED = "FRAMECAST_BENCH_ISOLATED"
 

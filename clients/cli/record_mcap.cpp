@@ -7,6 +7,7 @@
 #include <list>
 
 #include "core/limits.hpp"
+#include "core/posix.hpp"
 #include "core/text.hpp"
 #include "core/time.hpp"
 #include "mcap_track.hpp"
@@ -143,6 +144,7 @@ void McapRecorder::check_outcome() const {
 
 void record_mcap(const std::vector<std::string>& streams, StreamRequest request, const Recording& recording) {
   check_topics(streams);
+  raise_descriptor_limit();
   if (recording.before_ns > 0) {
     std::signal(SIGUSR1, [](int) {
       if (trigger_ns == 0) trigger_ns = now_ns();

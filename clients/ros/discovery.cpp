@@ -12,10 +12,16 @@
 namespace fc::ros {
 namespace {
 
-// With Cyclone's own fragments of 1344 bytes, a reader with the system's default socket buffer never
-// completes a large picture.
+// With Cyclone's own fragments of 1344 bytes, a reader with the system's default socket buffer seldom
+// completes a large picture on a busy machine.
 constexpr const char* kLargeFragments =
     "<General><MaxMessageSize>65000B</MaxMessageSize><FragmentSize>62000B</FragmentSize></General>";
+// Such a reader asks for most of each picture again. Cyclone's own queue drops all but 512 kB of those
+// requests.
+constexpr const char* kLongRepairQueue =
+    "<Internal><MaxQueuedRexmitBytes>16MB</MaxQueuedRexmitBytes></Internal>";
+// Otherwise each writer that is deleted waits a second for a reader that has stopped.
+constexpr const char* kNoLingering = "<Internal><WriterLingerDuration>0s</WriterLingerDuration></Internal>";
 constexpr const char* kNoMulticast = "<General><AllowMulticast>false</AllowMulticast></General>";
 
 std::string variable(const char* name) {
@@ -84,7 +90,8 @@ uint32_t domain_id(const std::optional<std::string>& flag) {
 }
 
 std::string cyclone_configuration() {
-  const std::string ours = R"(<CycloneDDS><Domain id="any">)" + (kLargeFragments + discovery_elements()) +
+  const std::string ours = R"(<CycloneDDS><Domain id="any">)" +
+                           (kLargeFragments + discovery_elements() + kLongRepairQueue + kNoLingering) +
                            "</Domain></CycloneDDS>";
   const std::string users = variable("CYCLONEDDS_URI");
   return users.empty() ? ours : ours + "," + users;

@@ -25,12 +25,15 @@ class Feed {
 
   // Empty if none has come in a tenth of a second. Throws framecast::Error if the daemon refuses.
   std::optional<framecast::Frame> next();
+  // Why no frames come, once none has for a while. Otherwise it is empty.
+  const std::string& silence() const { return silence_; }
   // Ends the subscription, until the next call of next().
   void rest() { turn_to(0); }
 
  private:
   void turn_to(size_t form);
   void subscribe_to_form();
+  void look_into_silence();
 
   const std::string stream_;
   const Keys keys_;
@@ -38,6 +41,8 @@ class Feed {
   size_t form_ = 0;
   std::optional<framecast::Subscriber> subscriber_;
   std::optional<uint64_t> epoch_;
+  int empty_waits_ = 0;
+  std::string silence_;
 };
 
 }  // namespace fc::ros

@@ -1,4 +1,6 @@
 // framecast-ros: a daemon's streams as ROS 2 topics.
+#include <unistd.h>
+
 #include <csignal>
 #include <regex>
 
@@ -25,8 +27,15 @@ std::string parse_namespace(const std::string& text) {
 }
 
 const Event& stop_on_signals() {
+  // A daemon that hangs holds a question up for longer.
+  static constexpr unsigned kGraceSeconds = 2;
+  std::signal(SIGALRM, [](int) { _exit(0); });
   static const Event* const stop = new Event;  // never destroyed, since a signal may come during exit
-  for (const int number : {SIGINT, SIGTERM}) std::signal(number, [](int) { stop->set(); });
+  for (const int number : {SIGINT, SIGTERM})
+    std::signal(number, [](int) {
+      stop->set();
+      alarm(kGraceSeconds);
+    });
   return *stop;
 }
 
@@ -78,6 +87,7 @@ int run(int argc, char** argv) {
 
 int main(int argc, char** argv) try {
   fc::fill_standard_descriptors();
+  fc::raise_descriptor_limit();
   std::signal(SIGPIPE, SIG_IGN);
   return fc::ros::run(argc, argv);
 } catch (const fc::ros::UsageError& error) {

@@ -26,6 +26,27 @@ int64_t on_realtime_clock(int64_t monotonic_ns) {
   }
 }
 
+// Says each new trouble, but no more than one in half a minute.
+class TroubleLog {
+ public:
+  explicit TroubleLog(std::string stream) : stream_(std::move(stream)) {}
+
+  // Empty for none.
+  void note(const std::string& trouble) {
+    constexpr int64_t kLeastGap = 30 * kSecond;
+    if (trouble.empty()) last_.clear();
+    if (trouble == last_ || now_ns() < quiet_until_ns_) return;
+    say(stream_ + " gives no frames: " + trouble);
+    last_ = trouble;
+    quiet_until_ns_ = now_ns() + kLeastGap;
+  }
+
+ private:
+  const std::string stream_;
+  std::string last_;
+  int64_t quiet_until_ns_ = 0;
+};
+
 bool is_jpeg(const framecast::Frame& frame) { return frame.format() == "mjpeg"; }
 
 Form rgb_form() {
@@ -113,7 +134,7 @@ bool StreamTopics::wants_images() const {
 void StreamTopics::run(std::vector<Form> forms, Wanted is_wanted, Publish publish) {
   constexpr std::chrono::milliseconds kPauseAfterTrouble(500);
   Feed feed(stream_, keys_of(stream_, settings_), std::move(forms));
-  std::string last_trouble;
+  TroubleLog log(stream_);
   while (!stopping_) {
     if (!(this->*is_wanted)()) {
       feed.rest();
@@ -124,10 +145,9 @@ void StreamTopics::run(std::vector<Form> forms, Wanted is_wanted, Publish publis
     try {
       const std::optional<framecast::Frame> frame = feed.next();
       if (frame) (this->*publish)(*frame);
-      if (frame) last_trouble.clear();
+      log.note(feed.silence());
     } catch (const std::exception& error) {
-      if (last_trouble != error.what()) say(stream_ + " gives no frames: " + error.what());
-      last_trouble = error.what();
+      log.note(error.what());
       feed.rest();
       std::unique_lock lock(mutex_);
       changed_.wait_for(lock, kPauseAfterTrouble, [&] { return stopping_.load(); });

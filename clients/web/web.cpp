@@ -1,12 +1,11 @@
 #include "web.hpp"
 
-#include <sys/resource.h>
-
 #include <csignal>
 #include <cstdio>
 #include <web_assets.hpp>
 
 #include "address.hpp"
+#include "core/posix.hpp"
 #include "http.hpp"
 #include "metrics.hpp"
 #include "previews.hpp"
@@ -73,19 +72,11 @@ class Site {
   Previews previews_;
 };
 
-// A subscription takes more than a dozen, so the most previews and connections outgrow the usual 1024.
-void allow_all_descriptors() {
-  rlimit limit{};
-  if (::getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
-  limit.rlim_cur = limit.rlim_max;
-  ::setrlimit(RLIMIT_NOFILE, &limit);
-}
-
 }  // namespace
 
 void serve(const Options& options) {
   Site site(options);
-  allow_all_descriptors();
+  raise_descriptor_limit();
   sigset_t stop;
   sigemptyset(&stop);
   sigaddset(&stop, SIGINT);

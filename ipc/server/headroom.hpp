@@ -43,8 +43,6 @@ class ExpectedConnection {
   DescriptorPromise promise_;
 };
 
-// Every slot of every ring is a descriptor, so this takes all that the hard limit allows.
-void raise_descriptor_limit() noexcept;
 long descriptor_limit() noexcept;
 // Those that are not open, promised or reserved. Negative once the reserve is in use.
 long descriptors_to_spare() noexcept;

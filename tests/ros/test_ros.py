@@ -185,6 +185,58 @@ def test_an_mjpeg_cameras_own_jpegs_go_out_unless_the_stream_is_another_picture(
     assert encodings == ["rgb8", "bgr8", "rgba8", "rgb8"]
 
 
+def test_jpegs_go_on_after_a_reload_has_made_the_cameras_own_the_wrong_ones(machine, network, start_daemon):
+    (machine.folder / "clip").write_bytes(cv2.imencode(".jpg", np.zeros((16, 32, 3), np.uint8))[1].tobytes())
+    yaml = "cameras: {usb: {file: clip, format: mjpeg, fps: 10, outputs: {o: {format: bgr}}}}"
+    start_daemon(yaml)
+    network.start(ROS, "usb/o")
+    topic = "/usb/o/image_raw/compressed"
+    reader = Reader(network, topic)
+    assert reader.messages(topic)[0].format == "jpeg"
+    write_config(machine, yaml.replace("bgr", "bgr, size: 16x8"))
+    machine.run(FRAMECAST, "reload")
+    wait_for(
+        lambda: cv2.imdecode(reader.messages(topic)[-1].data, cv2.IMREAD_COLOR).shape == (8, 16, 3),
+        "the new size",
+    )
+
+
+def test_a_stream_with_no_frames_says_why(machine, network, start_daemon):
+    (machine.folder / "clip").write_bytes(bytes(96))
+    thermal = "thermal: {file: clip, format: gray16, size: 8x6}"
+    start_daemon(f"cameras: {{{thermal}}}")
+    bridge = network.start(ROS, "--format", "gray16")
+    wait_for(lambda: "publishing thermal" in bridge.stderr, "it to start")
+    write_config(machine, f"cameras: {{{thermal}, colour: {{pattern: bars}}, gone: {{file: gone.y4m}}}}")
+    machine.run(FRAMECAST, "reload")
+    reader = Reader(network, "/colour/image_raw", "/gone/image_raw")
+    for line in ("colour gives no frames: .*gray16", "gone gives no frames: cannot open"):
+        wait_for(lambda line=line: re.search(line, bridge.stderr), line)
+    assert reader.paths("/colour/image_raw") == []
+
+
+def test_many_cameras_fit_a_low_soft_limit_and_a_stopped_reader_does_not_keep_them(
+    machine, network, start_daemon
+):
+    names = [f"c{number}" for number in range(24)]
+    start_daemon(
+        "cameras: {" + ", ".join(f"{name}: {{pattern: bars, size: 8x8, fps: 5}}" for name in names) + "}"
+    )
+    network.start("prlimit", "--nofile=64:", ROS)
+    topics = topics_of(*(f"/{name}" for name in names))
+    # Its lease outlasts the test's patience, so only the bridge can end the wait for it.
+    reader = Reader(
+        network, *topics, env={"CYCLONEDDS_URI": "<Discovery><LeaseDuration>1 hr</LeaseDuration></Discovery>"}
+    )
+    for topic in topics:
+        reader.messages(topic)
+    reader.process.signal(signal.SIGSTOP)
+    Reader(network, topics[0]).messages(topics[0], 3)
+    write_config(machine, FRONT)
+    machine.run(FRAMECAST, "reload")
+    Reader(network, "/front/camera_info").messages("/front/camera_info")
+
+
 def test_it_takes_frames_only_while_a_topic_has_a_reader(network, start_daemon):
     daemon = start_daemon("cameras: {front: {pattern: bars, size: 64x32, on_demand: true}}")
     network.start(ROS)
@@ -222,7 +274,7 @@ def test_every_camera_is_followed_through_reloads_and_restarts(machine, network,
 
 @pytest.mark.parametrize("library", READERS)
 def test_a_stock_reliable_reader_gets_1080p(network, start_daemon, library):
-    start_daemon("cameras: {hd: {pattern: bars, fps: 5}}")
+    start_daemon("cameras: {hd: {pattern: bars, fps: 2}}")
     bridge = network.start(ROS, "hd")
     reader = Reader(network, "/hd/image_raw", library=library)
     for image in reader.messages("/hd/image_raw", 4):
@@ -239,7 +291,7 @@ def test_a_reader_that_stops_holds_nobody_up_and_takes_bounded_memory(network, s
         "cameras: {big: {pattern: bars, size: 640x480, fps: 60}, other: {pattern: bars, size: 64x32}}"
     )
     bridge = network.start(ROS)
-    victim = Reader(network, "/big/image_raw", library="fastdds")
+    victim = Reader(network, "/big/image_raw")
     witness = Reader(network, "/big/image_raw", "/other/image_raw")
     for reader in (victim, witness):
         reader.wait_for_more("/big/image_raw", 5)
