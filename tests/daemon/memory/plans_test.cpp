@@ -2,6 +2,8 @@
 // breaks a rule or leaks a handle.
 #include <gmock/gmock.h>
 
+#include <numeric>
+
 #include "tests/daemon/clips.hpp"
 #include "tests/daemon/gpu/jetson_model.hpp"
 #include "tests/support/frame_checks.hpp"
@@ -34,6 +36,28 @@ TEST_P(OnModel, EachMemoryValueChoosesItsPlanAndGivesTheCpusBytes) {
     EXPECT_EQ(clips.wrong_frames(rig, 20), 0);
     EXPECT_EQ(model.managed_allocations() > managed_before, plan != "pinned-to-registered");
   }
+}
+
+TEST_P(OnModel, APublishersFramesAreCopiedOnceAndGiveTheCpusBytes) {
+  const Rig rig("backend: cuda\ncameras: {gpu: {publisher: true}, cpu: {publisher: true, backend: cpu}}",
+                opener_of(model));
+  const auto converted_by = [&](const std::string& camera) {
+    framecast::Subscriber subscriber = rig.subscribe(camera, {{"mode", "ordered"}});
+    wait_for([&] { return rig.camera(camera).at("state") == "no_signal"; }, "the camera to wait");
+    framecast::Publisher publisher(camera,
+                                   {{"dir", rig.dir()}, {"format", "uyvy"}, {"size", to_string(kSmall)}});
+    std::string pixels;
+    for (uint8_t first = 0; first < 8; ++first) {
+      uint8_t* loan = publisher.loan();
+      std::iota(loan, loan + publisher.size(), first);
+      publisher.send();
+      pixels += planes_of(next_frame(subscriber));
+    }
+    return pixels;
+  };
+  EXPECT_EQ(converted_by("gpu"), converted_by("cpu"));
+  EXPECT_EQ(rig.camera("gpu").at("capture_copies"), 1);
+  EXPECT_EQ(rig.camera("cpu").at("capture_copies"), 0);
 }
 
 // What board_test.cpp runs on a board.
