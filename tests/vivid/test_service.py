@@ -387,7 +387,7 @@ def test_an_upgrade_keeps_the_users_file_and_a_purge_removes_it(machine, unit, d
     assert list(unit.status()["cameras"]) == ["mine"]
     unit.sh("systemctl is-active framecast-web", status=3)
 
-    unit.sh("dpkg --purge framecast libframecast0 libframecast-dev gstreamer1.0-framecast")
+    unit.sh("dpkg --purge framecast framecast-ros libframecast0 libframecast-dev gstreamer1.0-framecast")
     assert unit.show("LoadState", "ActiveState") == ["not-found", "inactive"]
     places = (
         "/etc/framecast /etc/systemd/system /run/framecast /usr/share/framecast /var/cache /var/lib/systemd"
