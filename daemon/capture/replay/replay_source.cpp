@@ -1,5 +1,6 @@
 #include "daemon/capture/replay/replay_source.hpp"
 
+#include "config/values.hpp"
 #include "core/pulse.hpp"
 #include "daemon/capture/file/clip.hpp"
 #include "daemon/frame/jpeg.hpp"
@@ -39,8 +40,11 @@ Stamp ReplaySource::stamp_of(const ReplayOrigin::Upcoming& upcoming) {
   last_ns_ = std::max(last_ns_ + 1, upcoming.captured_ns);
   meter_.add(last_ns_);
   const uint64_t sequence = upcoming.frame.driver_sequence.value_or(count_);
+  const auto recorded_rate = upcoming.frame.description.find("fps");
+  const bool has_rate = recorded_rate != upcoming.frame.description.end();
+  const std::optional<Rate> rate = has_rate ? config::parse_rate(recorded_rate->second) : meter_.rate();
   ++count_;
-  return {last_ns_, now_ns(), upcoming.frame.stamp_ns, sequence, FRAMECAST_TIMESTAMP_SCHEDULE, meter_.rate()};
+  return {last_ns_, now_ns(), upcoming.frame.stamp_ns, sequence, FRAMECAST_TIMESTAMP_SCHEDULE, rate};
 }
 
 // Empty if the bytes are too few, or are no JPEG.

@@ -29,7 +29,7 @@ class ReplaySource final : public Source {
   const SourceMode mode_;
   const std::map<std::string, std::string> description_;
   const std::shared_ptr<PictureBuffer> view_ = PictureBuffer::make();
-  RateMeter meter_;
+  RateMeter meter_;  // for frames that were recorded without a rate
   int64_t last_ns_ = 0;
   uint64_t count_ = 0;
 };
